@@ -25,6 +25,7 @@ fn machine() -> Value {
         upload("pinned", 1 << 28, 50.0, "GB/s"),
         upload("mapped", 1 << 28, 9.0, "us"),
         passed("launch/latency", json!({}), 8.0, "us"),
+        rate("image/read", 6400.0).with("limit", limit(3200.0)),
         rate("kernel/mine", 1.0).with("unchecked", true),
         ended("compute/fp64", json!({}), "skipped", "no doubles"),
     ])
@@ -58,6 +59,7 @@ fn bounds_are_met_or_missed() {
         ("memory/read", "min_share = 94", false, "93.8% of the limit"),
         ("memory/read", "max_share = 90", false, "93.8% of the limit"),
         ("memory/copy", "min_share = 10", false, "limit is not known"),
+        ("image/read", "min = 3000", false, "cannot be true"),
         ("launch/latency", "max = 10", true, "8.000 us"),
         ("launch/latency", "max = 7", false, "8.000 us"),
         (

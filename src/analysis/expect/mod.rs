@@ -91,6 +91,9 @@ impl Expectation {
     }
 
     fn miss(&self, case: &CaseResult) -> Option<String> {
+        if case.is_above_limit() {
+            return Some(format!("{}, which cannot be true", finding(case)));
+        }
         if !self.figure().admits(case.value) {
             return Some(finding(case));
         }
