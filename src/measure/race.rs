@@ -12,7 +12,27 @@ const HEATS: usize = 5;
 struct Entrant<V> {
     variant: V,
     launch: Launch,
-    best_rate: f64,
+    rates: Rates,
+}
+
+/// An entrant's best rate in each of its heats, highest first.
+#[derive(Default)]
+struct Rates(Vec<f64>);
+
+impl Rates {
+    fn add(&mut self, rate: f64) {
+        self.0.push(rate);
+        self.0.sort_by(|a, b| b.total_cmp(a));
+    }
+
+    fn best(&self) -> f64 {
+        self.0.first().copied().unwrap_or_default()
+    }
+
+    /// Other work only ever slows a heat, but a passing step of the clock can speed one up.
+    fn second_best(&self) -> f64 {
+        self.0.get(1).copied().unwrap_or_default()
+    }
 }
 
 impl Case<'_> {
@@ -39,7 +59,7 @@ impl Case<'_> {
                 Ok(launch) => entrants.push(Entrant {
                     variant,
                     launch,
-                    best_rate: 0.0,
+                    rates: Rates::default(),
                 }),
                 Err(Halt::Skipped(reason)) => {
                     if control == "show" {
@@ -63,22 +83,22 @@ impl Case<'_> {
     fn run_heats<V>(&self, entrants: &mut [Entrant<V>], heat: Duration, show: bool) -> Result<()> {
         let timer = self.timer()?;
         for round in 0..HEATS {
-            let leading = entrants.iter().map(|e| e.best_rate).fold(0.0, f64::max);
+            let leading = entrants.iter().map(|e| e.rates.best()).fold(0.0, f64::max);
             let in_reach =
-                |entrant: &&mut Entrant<V>| round < 2 || entrant.best_rate >= 0.8 * leading;
+                |entrant: &&mut Entrant<V>| round < 2 || entrant.rates.best() >= 0.8 * leading;
             for entrant in entrants.iter_mut().filter(in_reach) {
-                let (launch, mut spent) = (&entrant.launch, Duration::ZERO);
+                let (launch, mut spent, mut best) = (&entrant.launch, Duration::ZERO, 0.0_f64);
                 while spent < heat {
                     let lap = self.lap(launch, launch.pieces())?;
-                    let rate = launch.work().per_second(timer.estimate(lap));
-                    entrant.best_rate = entrant.best_rate.max(rate);
+                    best = best.max(launch.work().per_second(timer.estimate(lap)));
                     spent += lap.host;
                 }
+                entrant.rates.add(best);
             }
         }
-        entrants.sort_by(|a, b| b.best_rate.total_cmp(&a.best_rate));
+        entrants.sort_by(|a, b| b.rates.second_best().total_cmp(&a.rates.second_best()));
         for entrant in entrants.iter().filter(|_| show) {
-            let share = 100.0 * entrant.best_rate / entrants[0].best_rate;
+            let share = 100.0 * entrant.rates.second_best() / entrants[0].rates.second_best();
             let (benchmark, params) = (&self.order.benchmark, &self.order.params);
             let name = entrant.launch.variant.as_deref().unwrap_or_default();
             eprintln!(
@@ -87,5 +107,23 @@ impl Case<'_> {
             );
         }
         self.audit_if_traced()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn standing(heats: [f64; HEATS]) -> f64 {
+        let mut rates = Rates::default();
+        heats.into_iter().for_each(|rate| rates.add(rate));
+        rates.second_best()
+    }
+
+    #[test]
+    fn neither_one_lucky_heat_nor_three_disturbed_ones_decide() {
+        let lucky = standing([98.0, 98.0, 101.0, 98.0, 98.0]);
+        let disturbed = standing([60.0, 100.0, 70.0, 80.0, 100.0]);
+        assert!(disturbed > lucky);
     }
 }
