@@ -10,6 +10,8 @@ pub(crate) struct Effort {
     pub(super) warm_up: Duration,
     /// How long one sample should take. Short launches are batched, and loops lengthened, to it.
     pub(super) sample: Duration,
+    /// If this is longer, a sample repeats its launches for so long, and is their mean.
+    pub(super) span: Duration,
     pub(super) budget: Duration,
     least_samples: usize,
     most_samples: usize,
@@ -28,6 +30,7 @@ impl Effort {
         Self {
             warm_up: Duration::from_millis(warm_up),
             sample: Duration::from_millis(sample),
+            span: Duration::ZERO,
             budget: Duration::from_millis(budget),
             least_samples,
             most_samples: 201,
@@ -50,6 +53,31 @@ impl Effort {
             Profile::Smoke => Self::of(profile),
             Profile::Standard => Self::timed(10, 4, 80, 7),
             Profile::Full => Self::timed(30, 10, 300, 11),
+        }
+    }
+
+    /// For a kernel that is bound by the core clock. After the load changes, an H100 can hold that
+    /// clock 0.75% off for a fifth of a second, and so give samples that agree and yet mislead.
+    pub(crate) fn steady(profile: Profile) -> Self {
+        let usual = Self::of(profile);
+        Self {
+            budget: usual.budget * 3 / 2,
+            stops_early: false,
+            ..usual
+        }
+    }
+
+    /// For a kernel that is bound by the power limit. An H100 meets that on average over a second,
+    /// and swings its clock by up to a sixth within it, so only a whole second gives a true rate.
+    pub(crate) fn sustained(profile: Profile) -> Self {
+        let seconds = match profile {
+            Profile::Smoke => return Self::of(profile),
+            Profile::Standard => FEWEST_SAMPLES,
+            Profile::Full => 7,
+        };
+        Self {
+            span: Duration::from_secs(1),
+            ..Self::of(profile).exactly(seconds)
         }
     }
 
@@ -100,6 +128,13 @@ mod tests {
         let noisy: Vec<f64> = (1..=11).map(f64::from).collect();
         assert!(!effort.is_met(&noisy, SOON));
         assert!(effort.is_met(&noisy, effort.budget));
+    }
+
+    #[test]
+    fn samples_that_follow_the_clock_outlast_a_passing_change_of_it() {
+        let effort = Effort::steady(Profile::Standard);
+        assert!(!effort.is_met(&[1.0; 41], Duration::from_millis(410)));
+        assert!(effort.is_met(&[1.0; 75], effort.budget));
     }
 
     #[test]

@@ -6,7 +6,7 @@ use bytemuck::Pod;
 use half::f16;
 
 use super::recurrence::{SEEDS, advance};
-use crate::measure::{Case, Halt, Launch, Result, Stream, Verified, Work, optional};
+use crate::measure::{Case, Effort, Halt, Launch, Result, Stream, Verified, Work, optional};
 use crate::opencl::args;
 use crate::suite::Benchmark;
 
@@ -250,6 +250,7 @@ impl<T: Pod + Debug + Send + Sync> Numbers<T> {
         forms: Vec<Form>,
         madd: impl Fn(T, T, T) -> T + Sync,
     ) -> Result<Verified> {
+        case.set_effort(Effort::steady(case.profile()));
         let seeds_of = |stream| (0..SEEDS).map(|index| (self.seed)(stream, index)).collect();
         let mut pairs: [Vec<T>; 2] = [case.stream(), case.stream()].map(seeds_of);
         let numbers_in = |form: &Form| form.width * form.lane_size / size_of::<T>();

@@ -47,9 +47,10 @@ const LOADS_IN_TRIP: usize = 32;
 
 fn local(case: &Case) -> Result<Verified> {
     let stride = case.count(&STRIDE) as usize;
-    if stride > 1 {
-        case.set_effort(Effort::brief(case.profile()));
-    }
+    case.set_effort(match stride {
+        1 => Effort::steady(case.profile()),
+        _ => Effort::brief(case.profile()),
+    });
     fits(Bytes(case.device().local_memory), "local")?;
     read_table(case, "from_local", stride)
 }

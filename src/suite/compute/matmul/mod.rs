@@ -10,7 +10,7 @@ use design::Design;
 use problem::{Problem, Sides};
 use reference::Real;
 
-use crate::measure::{Axis, Case, Result, Verified};
+use crate::measure::{Axis, Case, Effort, Result, Verified};
 use crate::suite::Benchmark;
 
 pub(crate) const ALL: &[Benchmark] = &[Benchmark::new(
@@ -53,7 +53,10 @@ fn matmul(case: &Case) -> Result<Verified> {
 fn multiply<T: Real>(case: &Case) -> Result<Verified> {
     let designs = match case.choice(&KERNEL) {
         "plain" => vec![Design::Plain],
-        _ => Design::tuned::<T>(case.device()),
+        _ => {
+            case.set_effort(Effort::steady(case.profile()));
+            Design::tuned::<T>(case.device())
+        }
     };
     let sides = choose_sides::<T>(case, designs[designs.len() - 1])?;
     let problem = Problem::<T>::new(case, sides)?;

@@ -8,7 +8,7 @@ use format::Format;
 use instruction::Instruction;
 use operands::{ITEMS, MOST_TRIPS, Operands, ROWS};
 
-use crate::measure::{Axis, Case, Halt, Launch, Result, Verified, Work};
+use crate::measure::{Axis, Case, Effort, Halt, Launch, Result, Verified, Work};
 use crate::opencl::{Shape, args};
 use crate::record::{Device, Profile};
 use crate::suite::Benchmark;
@@ -29,21 +29,14 @@ const TYPE: Axis = Axis::choice(
 
 /// Whole waves, whether a unit holds two, three or four groups at once.
 const GROUPS_A_UNIT: usize = 12;
-/// At its power limit, an H100 lowers its clock for part of every 1.3 s. The samples span that
-/// cycle, so that no part of it is missed.
-const SAMPLES: usize = 131;
 
 fn tensor(case: &Case) -> Result<Verified> {
     let format = Format::named(case.choice(&TYPE));
     let mut instructions = instructions(case.device(), format)?;
-    match case.profile() {
-        Profile::Smoke => {}
-        Profile::Standard => {
-            instructions.truncate(1);
-            case.set_effort(case.effort().exactly(SAMPLES));
-        }
-        Profile::Full => case.set_effort(case.effort().exactly(SAMPLES)),
+    if case.profile() == Profile::Standard {
+        instructions.truncate(1);
     }
+    case.set_effort(Effort::sustained(case.profile()));
 
     let operands = Operands::random(format, case.stream());
     let (a, b) = (case.upload(&operands.a())?, case.upload(&operands.b())?);
