@@ -40,6 +40,10 @@ fn pipeline(case: &Case) -> Result<Verified> {
 
     // A kernel as long as the upload leaves the most to hide.
     ends.source.renew(case)?;
+    if ends.sink.needs_eviction {
+        // In the rounds, the data is no longer in the host's caches from having been written.
+        ends.source.memory.evict()?;
+    }
     let time_upload = || case.time_once(|| upload(case, &ends, &lanes));
     let balanced = time_upload()?.1.min(time_upload()?.1).min(time_upload()?.1);
     churn.fit(case, &lanes.outbound, balanced)?;

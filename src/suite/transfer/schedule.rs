@@ -7,7 +7,9 @@ use super::kernels::{Churn, wait};
 use crate::measure::{Axis, Case, Halt, Result, Stopwatch};
 use crate::opencl::{Buffer, Event, Flags, Queue};
 
-pub(super) const CHUNK: Axis = Axis::size("chunk", "Bytes of each chunk", "4MiB")
+/// Each chunk costs an H100's kernel about 25 us, so smaller ones cannot keep up with a fast bus.
+/// Larger ones take longer to fill and drain the pipeline.
+pub(super) const CHUNK: Axis = Axis::size("chunk", "Bytes of each chunk", "16MiB")
     .software("2MiB")
     .smoke("4100")
     .full("1MiB..64MiB");
