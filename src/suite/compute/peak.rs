@@ -8,6 +8,7 @@ use half::f16;
 use super::recurrence::{SEEDS, advance};
 use crate::measure::{Case, Effort, Halt, Launch, Result, Stream, Verified, Work, optional};
 use crate::opencl::args;
+use crate::record::Profile;
 use crate::suite::Benchmark;
 
 pub(crate) const ALL: &[Benchmark] = &[
@@ -49,6 +50,7 @@ fn fp32(case: &Case) -> Result<Verified> {
         seed: Stream::at::<f32>,
         factors: [0.5, -0.5],
         work: Work::flops,
+        effort: Effort::steady,
     };
     numbers.measure(case, forms, |a, b, c| a * b + c)
 }
@@ -60,6 +62,7 @@ fn fp64(case: &Case) -> Result<Verified> {
         seed: Stream::at::<f64>,
         factors: [0.5, -0.5],
         work: Work::flops,
+        effort: Effort::steady,
     };
     numbers.measure(case, forms, |a, b, c| a * b + c)
 }
@@ -92,6 +95,8 @@ fn fp16(case: &Case) -> Result<Verified> {
         seed,
         factors: [0.5, -0.5].map(f16::from_f32),
         work: Work::flops,
+        // An H100 runs this at its power limit, or just under it.
+        effort: Effort::sustained,
     };
     numbers.measure(case, forms, |a, b, c| {
         f16::from_f32(a.to_f32() * b.to_f32() + c.to_f32())
@@ -103,6 +108,7 @@ fn int32(case: &Case) -> Result<Verified> {
         seed: Stream::word,
         factors: [0; 2],
         work: Work::ops,
+        effort: Effort::steady,
     };
     let forms = Form::short(case, "squaring");
     numbers.measure(case, forms, |_, b, c| b.wrapping_mul(b).wrapping_add(c))
@@ -123,6 +129,7 @@ fn int8(case: &Case) -> Result<Verified> {
         seed: Stream::word,
         factors,
         work: |count| Work::ops(4 * count),
+        effort: Effort::steady,
     };
     numbers.measure(case, forms, |a, b, c| {
         let product = |shift: u32| i32::from((a >> shift) as i8) * i32::from((b >> shift) as i8);
@@ -241,6 +248,7 @@ struct Numbers<T> {
     factors: [T; 2],
     /// The work that so many multiplications and additions of whole numbers amount to.
     work: fn(u64) -> Work,
+    effort: fn(Profile) -> Effort,
 }
 
 impl<T: Pod + Debug + Send + Sync> Numbers<T> {
@@ -250,7 +258,7 @@ impl<T: Pod + Debug + Send + Sync> Numbers<T> {
         forms: Vec<Form>,
         madd: impl Fn(T, T, T) -> T + Sync,
     ) -> Result<Verified> {
-        case.set_effort(Effort::steady(case.profile()));
+        case.set_effort((self.effort)(case.profile()));
         let seeds_of = |stream| (0..SEEDS).map(|index| (self.seed)(stream, index)).collect();
         let mut pairs: [Vec<T>; 2] = [case.stream(), case.stream()].map(seeds_of);
         let numbers_in = |form: &Form| form.width * form.lane_size / size_of::<T>();
