@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use super::laps::Window;
 use crate::record::Profile;
 use crate::stats;
 
@@ -10,8 +11,7 @@ pub(crate) struct Effort {
     pub(super) warm_up: Duration,
     /// How long one sample should take. Short launches are batched, and loops lengthened, to it.
     pub(super) sample: Duration,
-    /// If this is longer, a sample repeats its launches for so long, and is their mean.
-    pub(super) span: Duration,
+    pub(super) window: Window,
     pub(super) budget: Duration,
     least_samples: usize,
     most_samples: usize,
@@ -26,11 +26,11 @@ const TIGHT: f64 = 0.002;
 const FEWEST_SAMPLES: usize = 3;
 
 impl Effort {
-    const fn timed(warm_up: u64, sample: u64, budget: u64, least_samples: usize) -> Self {
+    fn timed(warm_up: u64, sample: u64, budget: u64, least_samples: usize) -> Self {
         Self {
             warm_up: Duration::from_millis(warm_up),
             sample: Duration::from_millis(sample),
-            span: Duration::ZERO,
+            window: Window::default(),
             budget: Duration::from_millis(budget),
             least_samples,
             most_samples: 201,
@@ -59,25 +59,25 @@ impl Effort {
     /// For a kernel that is bound by the core clock. After the load changes, an H100 can hold that
     /// clock 0.75% off for a fifth of a second, and so give samples that agree and yet mislead.
     pub(crate) fn steady(profile: Profile) -> Self {
-        let usual = Self::of(profile);
         Self {
-            budget: usual.budget * 3 / 2,
             stops_early: false,
-            ..usual
+            ..Self::of(profile)
         }
     }
 
     /// For a kernel that is bound by the power limit. An H100 meets that on average over a second,
     /// and swings its clock by up to a sixth within it, so only a whole second gives a true rate.
     pub(crate) fn sustained(profile: Profile) -> Self {
-        let seconds = match profile {
+        let length = Duration::from_secs(1);
+        let (count, stride) = match profile {
             Profile::Smoke => return Self::of(profile),
-            Profile::Standard => FEWEST_SAMPLES,
-            Profile::Full => 7,
+            // Its first second is within 0.6% of the next two.
+            Profile::Standard => (FEWEST_SAMPLES, length / 8),
+            Profile::Full => (7, length),
         };
         Self {
-            span: Duration::from_secs(1),
-            ..Self::of(profile).exactly(seconds)
+            window: Window { length, stride },
+            ..Self::of(profile).exactly(count)
         }
     }
 
@@ -134,7 +134,7 @@ mod tests {
     fn samples_that_follow_the_clock_outlast_a_passing_change_of_it() {
         let effort = Effort::steady(Profile::Standard);
         assert!(!effort.is_met(&[1.0; 41], Duration::from_millis(410)));
-        assert!(effort.is_met(&[1.0; 75], effort.budget));
+        assert!(effort.is_met(&[1.0; 51], effort.budget));
     }
 
     #[test]

@@ -15,6 +15,7 @@ mod endurance;
 mod fingerprint;
 mod fit;
 mod halt;
+mod laps;
 mod launch;
 mod ledger;
 mod order;

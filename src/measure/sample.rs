@@ -6,31 +6,13 @@ use std::time::{Duration, Instant};
 use bytemuck::Pod;
 
 use super::clock::{DISAGREEMENT, Lap};
+use super::laps::{Laps, mean};
 use super::{Case, Launch, Proof, Result, Verified, Work};
 use crate::opencl::Buffer;
 use crate::record::{Clock, Details};
 
 /// The most commands that wait in a queue for one sample.
 const LONGEST_BATCH: usize = 127;
-
-/// One or more laps in a row, each of the same launches.
-struct Sample(Vec<Lap>);
-
-impl Sample {
-    fn spanning(span: Duration, mut lap: impl FnMut() -> Result<Lap>) -> Result<Self> {
-        let (mut laps, mut spent) = (Vec::new(), Duration::ZERO);
-        while laps.is_empty() || spent < span {
-            let lap = lap()?;
-            spent += lap.host;
-            laps.push(lap);
-        }
-        Ok(Self(laps))
-    }
-
-    fn mean(&self, time: impl Fn(Lap) -> Duration) -> Duration {
-        self.0.iter().copied().map(time).sum::<Duration>() / self.0.len() as u32
-    }
-}
 
 /// Timings whose output has yet to be checked. They reveal no rate until it is.
 #[must_use]
@@ -80,22 +62,20 @@ impl Case<'_> {
         after_warm_up()?;
 
         self.supervisor.sampling(true);
-        let (began, mut samples, mut seconds) = (Instant::now(), Vec::new(), Vec::new());
+        let (began, mut laps, mut seconds) = (Instant::now(), Laps::default(), Vec::new());
         while !effort.is_met(&seconds, began.elapsed()) {
-            let sample = Sample::spanning(effort.span, || batch_of(batch))?;
-            seconds.push(sample.mean(|lap| timer.estimate(lap)).as_secs_f64());
-            samples.push(sample);
+            let sample = laps.add_sample(effort.window, || batch_of(batch))?;
+            seconds.push(mean(sample, |lap| timer.estimate(lap)).as_secs_f64());
         }
         self.supervisor.sampling(false);
         self.audit_if_traced()?;
 
-        let laps: Vec<Lap> = samples.iter().flat_map(|it| &it.0).copied().collect();
-        let by_device = timer.confirms(&laps);
+        let by_device = timer.confirms(&laps.all);
         let time = |lap: Lap| lap.device.filter(|_| by_device).unwrap_or(lap.host) / batch as u32;
         Ok(Measured {
             case: self,
             work: launch.work(),
-            times: samples.iter().map(|sample| sample.mean(time)).collect(),
+            times: laps.samples().map(|sample| mean(sample, time)).collect(),
             details: Details {
                 clock: Some(if by_device {
                     Clock::Device
@@ -105,7 +85,7 @@ impl Case<'_> {
                 ..launch.details()
             },
             trips: launch.trips(),
-            launches: (laps.len() * batch) as u32,
+            launches: (laps.all.len() * batch) as u32,
         })
     }
 }
@@ -146,35 +126,5 @@ impl Measured<'_> {
         } else {
             verified
         }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    /// A device that is throttled to half its speed in every fourth lap.
-    fn sample(span: Duration) -> Sample {
-        let mut times = [8, 8, 8, 16].map(Duration::from_millis).into_iter().cycle();
-        let lap = || {
-            Ok(Lap {
-                host: times.next().unwrap(),
-                device: None,
-                commands: 1,
-            })
-        };
-        Sample::spanning(span, lap).unwrap()
-    }
-
-    #[test]
-    fn a_long_sample_counts_its_slow_laps_too() {
-        let sample = sample(Duration::from_secs(1));
-        assert_eq!(sample.0.len(), 100);
-        assert_eq!(sample.mean(|lap| lap.host), Duration::from_millis(10));
-    }
-
-    #[test]
-    fn without_a_span_a_sample_is_one_lap() {
-        assert_eq!(sample(Duration::ZERO).0.len(), 1);
     }
 }
