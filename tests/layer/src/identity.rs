@@ -127,6 +127,8 @@ unsafe extern "C" fn device_info(
             (Quirk::Nvidia, CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV) => narrow(9),
             (Quirk::Nvidia, CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV) => narrow(0),
             (Quirk::Nvidia, CL_DEVICE_UUID_KHR) => reply.send(&[nvml::UUID_BYTE; 16]),
+            (Quirk::MatrixUnits, CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV) => narrow(8),
+            (Quirk::MatrixUnits, CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV) => narrow(9),
             (Quirk::HostileText, CL_DEVICE_NAME | CL_DEVICE_VENDOR | CL_DRIVER_VERSION) => {
                 reply.send(HOSTILE_TEXT)
             }
@@ -139,6 +141,7 @@ unsafe extern "C" fn device_info(
 fn extensions(real: &str) -> String {
     let added = QUIRKS.iter().filter_map(|quirk| match quirk {
         Quirk::AtomicCounters => Some("cl_ext_atomic_counters_32"),
+        Quirk::MatrixUnits => Some("cl_nv_device_attribute_query"),
         Quirk::NvBuffers => Some("cl_nv_create_buffer"),
         Quirk::Nvidia => Some("cl_nv_device_attribute_query cl_khr_device_uuid"),
         _ => None,

@@ -67,8 +67,12 @@ unsafe extern "C" fn create_program(
             _ => unsafe { CStr::from_ptr(part) }.to_bytes(),
         });
     }
-    if has(&Quirk::AtomicCounters) && String::from_utf8_lossy(&source).contains("counter32_t") {
+    let code = String::from_utf8_lossy(&source);
+    if has(&Quirk::AtomicCounters) && code.contains("counter32_t") {
         source.splice(..0, COUNTERS.bytes());
+    } else if has(&Quirk::MatrixUnits) && code.contains("mma.sync") {
+        let (prelude, _) = code.split_once("#line 1\n").unwrap_or_default();
+        source = [prelude, include_str!("mma.cl")].concat().into_bytes();
     }
     source.push(0);
     let mut text = source.as_ptr().cast();

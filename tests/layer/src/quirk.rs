@@ -58,6 +58,8 @@ pub enum Quirk {
     /// NVIDIA's vendor identifier, compute capability 9.0, and a UUID that the mock NVML knows.
     /// Kernels with PTX do not build.
     Nvidia,
+    /// Compute capability 8.9, with `mma.cl` in place of the kernel that uses `mma.sync`.
+    MatrixUnits,
     /// The mock NVML tells of heat, a narrow link, another process and uncorrected ECC errors.
     Ailing,
     /// Offers `cl_ext_atomic_counters_32`, with `counter32_t` as a global atomic.
