@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use bytemuck::Pod;
+use rayon::prelude::*;
 
 use super::{Buffer, Context, Event, Memory, POISON};
 use crate::backend::{Backend, Object, Result, Transfer, Way};
@@ -80,7 +81,9 @@ impl Queue {
     ) -> Result<Vec<T>> {
         let part = from.span(elements.clone())?;
         let mut data = vec![T::zeroed(); elements.len()];
-        bytemuck::cast_slice_mut::<T, u8>(&mut data).fill(POISON);
+        // On all cores, since the first touch of each page takes longer than its transfer.
+        let pieces = bytemuck::cast_slice_mut::<T, u8>(&mut data).par_chunks_mut(1 << 22);
+        pieces.for_each(|piece| piece.fill(POISON));
         let what = Transfer {
             way: Way::Down,
             part,

@@ -4,6 +4,7 @@ use std::fmt::{Debug, Write};
 use std::rc::{Rc, Weak};
 
 use bytemuck::{Pod, bytes_of};
+use multiversion::multiversion;
 use rayon::prelude::*;
 
 use super::{CaseError, Output, Result};
@@ -11,6 +12,8 @@ use crate::gpu::Memory;
 
 /// How many wrong values a message spells out.
 pub(super) const SHOWN: usize = 4;
+/// The values that one thread checks at a time.
+const CHUNK: usize = 1 << 14;
 
 /// Evidence that output from the device was compared with a reference, and matched.
 #[derive(Debug)]
@@ -74,8 +77,8 @@ impl<T: Pod + Debug + Sync> Output<'_, T> {
             )));
         }
         let is_wrong = |&index: &usize| !accepts(index, actual[index], expected(index));
-        let indices = (0..actual.len()).into_par_iter().with_min_len(1 << 14);
-        let count = indices.filter(is_wrong).count();
+        let in_chunk = |(chunk, values)| count_wrong(chunk * CHUNK, values, &expected, &accepts);
+        let count: usize = actual.par_chunks(CHUNK).enumerate().map(in_chunk).sum();
         if count == 0 {
             let buffers = Vec::from_iter(self.buffer.clone());
             return Ok(Checked { buffers });
@@ -87,6 +90,23 @@ impl<T: Pod + Debug + Sync> Output<'_, T> {
             "{what}: {count} of {total} values are wrong{examples}"
         )))
     }
+}
+
+/// `values` begin at the index `first`. Plain x86-64 cannot multiply vectors of words, which is most
+/// of the work of a reference.
+#[multiversion(targets("x86_64+avx2"))]
+fn count_wrong<T: Pod>(
+    first: usize,
+    values: &[T],
+    expected: &impl Fn(usize) -> T,
+    accepts: &impl Fn(usize, T, T) -> bool,
+) -> usize {
+    let mut count = 0_u32;
+    for (offset, &value) in values.iter().enumerate() {
+        let index = first + offset;
+        count += u32::from(!accepts(index, value, expected(index)));
+    }
+    count as usize
 }
 
 pub(super) fn same_bits<T: Pod>(a: &T, b: &T) -> bool {

@@ -4,6 +4,7 @@ use std::fmt::Debug;
 use std::ops::Range;
 
 use bytemuck::Pod;
+use multiversion::multiversion;
 use rayon::prelude::*;
 
 use super::check::{self, Checked, SHOWN};
@@ -24,12 +25,17 @@ fn scramble(position: u32, word: u32) -> u32 {
     x ^ x >> 15
 }
 
+#[multiversion(targets("x86_64+avx2"))]
 pub(super) fn block_sum<T: Pod>(elements: Range<usize>, expected: impl Fn(usize) -> T) -> u32 {
-    let values: Vec<T> = elements.map(expected).collect();
-    let words = bytemuck::cast_slice(&values).iter().enumerate();
-    words.fold(0, |sum, (at, &word)| {
-        sum.wrapping_add(scramble(at as u32, word))
-    })
+    let mut values = vec![T::zeroed(); elements.len()];
+    for (offset, value) in values.iter_mut().enumerate() {
+        *value = expected(elements.start + offset);
+    }
+    let mut sum = 0_u32;
+    for (at, &word) in bytemuck::cast_slice(&values).iter().enumerate() {
+        sum = sum.wrapping_add(scramble(at as u32, word));
+    }
+    sum
 }
 
 impl Case<'_> {

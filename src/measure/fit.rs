@@ -78,8 +78,9 @@ impl Case<'_> {
         };
         let mut time_of = |trips| {
             launch.trips = Some(trips);
-            let time = self.probe(launch, launch.rows_at_once);
-            time.map(|time| (time, launch.most_trips))
+            let time = self.probe(launch, launch.rows_at_once)?;
+            launch.warmed += 2 * time;
+            Result::Ok((time, launch.most_trips))
         };
         let (mut long, mut short) = (Duration::MAX, Duration::MAX);
         // Other processes only ever add time, so the quickest runs are compared.

@@ -3,6 +3,7 @@
 use std::cell::Cell;
 use std::ops::Range;
 use std::rc::Rc;
+use std::time::Duration;
 
 use super::correction::Correction;
 use super::timer::Timing;
@@ -26,6 +27,8 @@ pub(crate) struct Launch {
     /// Whether the kernel can be run a few rows at a time.
     pub(super) divisible: bool,
     pub(super) rows_at_once: usize,
+    /// How long its race, and the search for its trips, have just kept the device at this work.
+    pub(super) warmed: Duration,
     /// Whether the groups are known to be within the kernel's limit.
     group_fits: Cell<bool>,
 }
@@ -44,6 +47,7 @@ impl Launch {
             trips: None,
             most_trips: MOST_TRIPS,
             divisible: true,
+            warmed: Duration::ZERO,
             group_fits: Cell::new(false),
         }
     }

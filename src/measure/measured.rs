@@ -2,6 +2,7 @@
 
 use std::fmt::Debug;
 use std::rc::Rc;
+use std::time::Duration;
 
 use bytemuck::Pod;
 
@@ -50,7 +51,12 @@ impl Case<'_> {
             Ok(timing)
         };
         let reset = || self.reset_outputs().and_then(|()| after_warm_up());
-        let mut sampled = self.sampling_loop()?.run(run_batch, reset)?;
+        // Devices that run together wait for each other first, and so cool down.
+        let warmed = match self.request.together {
+            true => Duration::ZERO,
+            false => launch.warmed,
+        };
+        let mut sampled = self.sampling_loop()?.warmed(warmed).run(run_batch, reset)?;
         self.check_trace_if_any()?;
 
         (sampled.times.iter_mut()).for_each(|time| *time /= batch as u32);

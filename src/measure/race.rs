@@ -62,7 +62,7 @@ impl Case<'_> {
                     rates: Rates::default(),
                 }),
                 Err(CaseError::Skipped(reason)) => {
-                    if control == "show" {
+                    if !control.is_empty() {
                         eprintln!("{}: an entrant drops out: {reason}", self.request.benchmark);
                     }
                     first_skip.get_or_insert(CaseError::Skipped(reason));
@@ -84,22 +84,25 @@ impl Case<'_> {
 
     /// Sorts the entrants, fastest first. They take turns, so that a drifting clock favours none.
     fn run_heats<V>(&self, entrants: &mut [Entrant<V>], heat: Duration, show: bool) -> Result<()> {
-        let timer = self.timer()?;
+        let (timer, mut in_all) = (self.timer()?, Duration::ZERO);
         for round in 0..HEATS {
             let leading = entrants.iter().map(|e| e.rates.best()).fold(0.0, f64::max);
             let in_reach =
                 |entrant: &&mut Entrant<V>| round < 2 || entrant.rates.best() >= 0.8 * leading;
             for entrant in entrants.iter_mut().filter(in_reach) {
                 let (launch, mut spent, mut best) = (&entrant.launch, Duration::ZERO, 0.0_f64);
-                while spent < heat {
+                // One launch that was fitted to the heat is enough, though it may fall a quarter short.
+                while spent < heat * 3 / 4 {
                     let timing = self.time_pieces(launch, launch.pieces())?;
                     best = best.max(launch.work().per_second(timer.estimate(timing)));
                     spent += timing.host;
                 }
                 entrant.rates.add(best);
+                in_all += spent;
             }
         }
         entrants.sort_by(|a, b| b.rates.second_best().total_cmp(&a.rates.second_best()));
+        entrants[0].launch.warmed = in_all;
         for entrant in entrants.iter().filter(|_| show) {
             let share = 100.0 * entrant.rates.second_best() / entrants[0].rates.second_best();
             let (benchmark, params) = (&self.request.benchmark, &self.request.params);

@@ -45,6 +45,12 @@ impl Case<'_> {
 }
 
 impl SamplingLoop<'_> {
+    /// For a device that has just been at the same work for so long.
+    pub(super) fn warmed(mut self, time: Duration) -> Self {
+        self.policy.warm_up = self.policy.warm_up.saturating_sub(time);
+        self
+    }
+
     /// Repeats `work`: first to warm up, at least once, and then until the policy has its samples.
     pub(super) fn run(
         &self,

@@ -37,6 +37,8 @@ fn run(quirks: &[Quirk], words: &str, variant: usize) -> Run {
         .env("GPUGAUGE_RACE", variant.to_string());
     let run = Run::of(&mut command);
     assert_eq!(run.record["devices"][0]["cuda"]["nvrtc"], json!([12, 9]));
+    // A race would go on without a variant that the compiler refuses.
+    assert!(!run.stderr.contains("does not accept"), "{}", run.stderr);
     for result in run.results() {
         let (status, reason) = (text(result, "status"), text(result, "reason"));
         let is_refused = reason.contains("the build failed") || reason.contains("returned CUDA_");

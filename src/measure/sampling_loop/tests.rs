@@ -116,6 +116,25 @@ fn a_steady_device_warms_up_by_time_and_stops_at_the_least_samples() {
 }
 
 #[test]
+fn earlier_work_shortens_the_warm_up_to_no_less_than_one_launch() {
+    for (earlier, poisoned) in [(60, "poison at 40"), (500, "poison at 10")] {
+        let (simulation, launch) = (Simulation::new(), Duration::from_millis(10));
+        let work = |_| {
+            simulation.elapsed.update(|so_far| so_far + launch);
+            Ok(Timing::by_host(launch))
+        };
+        let poison = || {
+            simulation.note("poison");
+            Ok(())
+        };
+        let sampling_loop = simulation.sampling_loop(SamplingPolicy::of(STANDARD));
+        let warmed = sampling_loop.warmed(Duration::from_millis(earlier));
+        warmed.run(work, poison).unwrap();
+        assert_eq!(simulation.log.borrow()[1], poisoned);
+    }
+}
+
+#[test]
 fn a_noisy_device_uses_the_whole_budget_and_no_more() {
     let simulation = Simulation::new();
     let noisy = |now: f64| 10.0 + 3.0 * (now * 1.7).sin();

@@ -6,6 +6,7 @@
 use std::fmt::Debug;
 
 use bytemuck::Pod;
+use rayon::prelude::*;
 
 use crate::gpu::{Arg, Kernel, Shape, args};
 use crate::measure::{
@@ -189,7 +190,7 @@ impl Contest {
                 .zip(tallies)
                 .map(|(k, tally)| (k % self.addresses, tally[2]));
             let mut tickets = Vec::from_iter(last);
-            tickets.sort_unstable();
+            tickets.par_sort_unstable();
             tickets.windows(2).filter(|pair| pair[0] == pair[1]).count()
         };
         let what = "work-items that a counter gave the same old value as another";

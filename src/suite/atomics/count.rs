@@ -1,5 +1,8 @@
 //! Counts the matches in an array, in three ways. It replaces AMD's AtomicCounters.
 
+use std::ops::Range;
+
+use multiversion::multiversion;
 use rayon::prelude::*;
 
 use crate::gpu::{Arg, Buffer, Flags, Shape, args};
@@ -46,6 +49,8 @@ pub(crate) const OCCURRENCES: &str = "occurrences";
 
 const SOUGHT: u32 = 2;
 const GROUP: usize = 256;
+/// The values that one of the host's threads counts at a time.
+const CHUNK: usize = 1 << 16;
 
 fn run(case: &Case) -> Result<Verified> {
     let (setup, method) = (<Setup>::adopt(case)?, case.choice(&METHOD));
@@ -97,9 +102,18 @@ fn draw(case: &Case, kernels: &Kernels, stream: Stream) -> Result<(Buffer<u32>, 
     let values = case.allocate(length, Flags::READ_WRITE)?;
     let args = args![&values, length as u64, stream.key, share];
     kernels.prepare(case, "draw", length, args)?;
-    let indices = (0..length).into_par_iter().with_min_len(1 << 14);
-    let matches = indices.map(|i| usize::from(u64::from(stream.word(i)) < share));
+    let chunks = (0..length).into_par_iter().step_by(CHUNK);
+    let matches = chunks.map(|first| count_below(share, stream, first..length.min(first + CHUNK)));
     Ok((values, matches.sum()))
+}
+
+#[multiversion(targets("x86_64+avx2"))]
+fn count_below(bound: u64, stream: Stream, indices: Range<usize>) -> usize {
+    let mut count = 0_u32;
+    for index in indices {
+        count += u32::from(u64::from(stream.word(index)) < bound);
+    }
+    count as usize
 }
 
 /// The fastest way to cut the array into a tile for each group.

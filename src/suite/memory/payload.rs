@@ -1,5 +1,8 @@
 //! What bandwidth kernels write, and how they prove what they read: the host's side.
 
+use std::ops::Range;
+
+use multiversion::multiversion;
 use rayon::prelude::*;
 
 use crate::gpu::Buffer;
@@ -15,6 +18,15 @@ pub(crate) fn scrambled(index: usize, key: u32) -> u32 {
     (x ^ x >> 15).wrapping_mul(0x85eb_ca6b)
 }
 
+#[multiversion(targets("x86_64+avx2"))]
+fn weighted_sum(indices: Range<usize>, word: &impl Fn(usize) -> u32) -> u32 {
+    let mut sum = 0_u32;
+    for i in indices {
+        sum = sum.wrapping_add(word(i).wrapping_mul((i as u32).wrapping_mul(2) | 1));
+    }
+    sum
+}
+
 /// Checks `sums`, to whose slot `t % SLOTS` every launch has added the weighted words of tile `t`.
 pub(crate) fn verify_weighted_sums(
     measured: Measured,
@@ -23,12 +35,7 @@ pub(crate) fn verify_weighted_sums(
     words: usize,
     tile: usize,
 ) -> Result<Verified> {
-    let weighted = |i: usize| word(i).wrapping_mul((i as u32).wrapping_mul(2) | 1);
-    let of_tile = |first: usize| {
-        (first..words.min(first + tile))
-            .map(weighted)
-            .fold(0, u32::wrapping_add)
-    };
+    let of_tile = |first: usize| weighted_sum(first..words.min(first + tile), &word);
     let of_slot = |slot| {
         (slot * tile..words)
             .step_by(SLOTS * tile)
