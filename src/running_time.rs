@@ -42,6 +42,11 @@ pub(crate) fn now() -> Instant {
     read().0
 }
 
+/// The moment that lies so far ahead. A time too long for the clock counts as a century.
+pub(crate) fn after(time: Duration) -> Instant {
+    now() + time.min(Duration::from_secs(100 * 365 * 24 * 3600))
+}
+
 pub(crate) fn since(earlier: Instant) -> Duration {
     now().saturating_duration_since(earlier)
 }

@@ -156,11 +156,10 @@ pub(crate) fn decimal(value: f64, decimals: usize) -> String {
 }
 
 /// With thousands set apart: `345`, `1,980`.
-pub(crate) fn whole(value: u32) -> String {
-    if value < 1000 {
-        value.to_string()
-    } else {
-        number(value.into())
+pub(crate) fn whole(value: impl Into<u64>) -> String {
+    match value.into() {
+        small @ ..1000 => small.to_string(),
+        large => number(large as f64),
     }
 }
 

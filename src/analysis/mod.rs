@@ -10,4 +10,5 @@ pub(crate) mod health;
 pub(crate) mod ranking;
 pub(crate) mod roofline;
 mod thresholds;
+pub(crate) mod tuning;
 pub(crate) mod usual;

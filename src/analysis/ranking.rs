@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use super::roofline::Roofs;
-use crate::record::{CaseResult, Figure, Ranking, Record, RooflineShare, Unit};
-use crate::suite::Benchmark;
+use super::tuning::{effects, is_finalist};
+use crate::record::{CaseResult, Figure, Params, Ranking, Record, RooflineShare, Unit};
 use crate::suite::compute::peak::FP32;
 use crate::suite::user_kernel::{BANDWIDTH, KERNEL};
 
@@ -12,34 +12,36 @@ use crate::suite::user_kernel::{BANDWIDTH, KERNEL};
 const RANK: &str = "rank";
 const BEST_OF: &str = "best of ";
 
-/// Ranks one device's results of a kernel, and notes the outcome in the record.
-///
-/// `cases` pairs the index of each result with the problem that it solves. `peaks` are the
-/// benchmarks of the arithmetic that the kernel may use.
-pub(crate) fn add(
-    record: &mut Record,
-    device: usize,
-    cases: impl Iterator<Item = (usize, impl Ord)>,
-    peaks: &[&'static Benchmark],
-) {
-    let roofline = Roofs::measured(record, device, peaks);
-    let results = &mut record.results;
-    for rivals in group(results, cases) {
-        for &index in &rivals {
-            let share = roofline.and_then(|roofline| share(&results[index], roofline).percent());
-            (results[index].details.figures).extend(share.map(|value| Figure {
-                name: "of the roofline".to_owned(),
-                value,
-                unit: Unit::Percent,
-            }));
-        }
-        let ranking = rank(results, rivals, roofline);
-        if ranking.out_of > 1 {
-            let facts = &mut results[ranking.best].details.facts;
-            facts.insert(RANK.to_owned(), format!("{BEST_OF}{}", ranking.out_of));
-        }
-        record.rankings.push(ranking);
+const OF_THE_ROOFLINE: &str = "of the roofline";
+
+/// Ranks the results of one problem, and notes the outcome in them.
+pub(crate) fn rank_and_mark(
+    results: &mut [CaseResult],
+    rivals: Vec<usize>,
+    roofline: Option<Roofs>,
+) -> Ranking {
+    for &index in &rivals {
+        let share = roofline.and_then(|roofline| share(&results[index], roofline).percent());
+        (results[index].details.figures).extend(share.map(|value| Figure {
+            name: OF_THE_ROOFLINE.to_owned(),
+            value,
+            unit: Unit::Percent,
+        }));
     }
+    let ranking = rank(results, rivals, roofline);
+    if ranking.out_of > 1 {
+        let facts = &mut results[ranking.best].details.facts;
+        facts.insert(RANK.to_owned(), format!("{BEST_OF}{}", ranking.out_of));
+    }
+    let ranked = Vec::from_iter(ranking.ranked.iter().map(|&index| &results[index]));
+    let effects = effects(&ranked);
+    Ranking { effects, ..ranking }
+}
+
+/// Takes out what [`rank_and_mark`] noted.
+pub(crate) fn unmark(result: &mut CaseResult) {
+    result.details.facts.remove(RANK);
+    (result.details.figures).retain(|figure| figure.name != OF_THE_ROOFLINE);
 }
 
 /// What can be told of the rankings from a record that holds none, as those of the first release.
@@ -86,34 +88,52 @@ pub(crate) fn is_user_kernel(result: &CaseResult) -> bool {
     (result.benchmark.split_once('/')).is_some_and(|(family, _)| family == KERNEL.name)
 }
 
-/// The indices of the results that have a figure, for each problem.
+/// Each problem that has a figure on the device, with the indices of its results, the best first.
 ///
-/// A sweep of sizes alone is ranked as a whole, unless its figures are times.
-fn group(
-    results: &[CaseResult],
-    cases: impl Iterator<Item = (usize, impl Ord)>,
-) -> Vec<Vec<usize>> {
-    let mut by_problem = BTreeMap::<_, Vec<usize>>::new();
-    for (index, problem) in cases.filter(|(index, _)| results[*index].value.is_some()) {
-        by_problem.entry(problem).or_default().push(index);
+/// With `may_join`, a sweep of sizes alone is ranked as a whole, unless its figures are times.
+pub(crate) fn group(
+    record: &Record,
+    device: usize,
+    problem_axes: &[String],
+    may_join: bool,
+) -> Vec<(Params, Vec<usize>)> {
+    let results = &record.results;
+    let mut groups = BTreeMap::<_, Vec<usize>>::new();
+    for (index, result) in results.iter().enumerate() {
+        if result.device == device && is_user_kernel(result) && result.value.is_some() {
+            groups
+                .entry(result.params.only(problem_axes))
+                .or_default()
+                .push(index);
+        }
     }
-    let groups: Vec<Vec<usize>> = by_problem.into_values().collect();
     let is_lone_rate = |group: &Vec<usize>| group.len() == 1 && results[group[0]].merit() > 0.0;
-    match !groups.is_empty() && groups.iter().all(is_lone_rate) {
-        true => vec![groups.concat()],
-        false => groups,
+    if may_join && groups.len() > 1 && groups.values().all(is_lone_rate) {
+        groups = [(Params::default(), groups.into_values().flatten().collect())].into();
     }
+    groups.values_mut().for_each(|rivals| sort(results, rivals));
+    groups.into_iter().collect()
+}
+
+/// A finalist's figure is the sounder one, so no brief one can displace it.
+fn sort(results: &[CaseResult], rivals: &mut [usize]) {
+    rivals.sort_by(|&a, &b| {
+        let (a, b) = (&results[a], &results[b]);
+        (is_finalist(b).cmp(&is_finalist(a))).then(b.merit().total_cmp(&a.merit()))
+    });
 }
 
 /// `rivals` holds at least one index.
 fn rank(results: &[CaseResult], mut rivals: Vec<usize>, roofline: Option<Roofs>) -> Ranking {
-    rivals.sort_by(|&a, &b| results[b].merit().total_cmp(&results[a].merit()));
+    sort(results, &mut rivals);
     let (best, others) = (&results[rivals[0]], &rivals[1..]);
     let noise = |result: &CaseResult| {
         result.merit().abs() * result.details.spread.unwrap_or_default() / 100.0
     };
     let is_close = |&index: &usize| {
-        best.merit() - results[index].merit() <= noise(best) + noise(&results[index])
+        let other = &results[index];
+        best.merit() - other.merit() <= noise(best) + noise(other)
+            && is_finalist(other) == is_finalist(best)
     };
     Ranking {
         device: best.device,
@@ -122,6 +142,10 @@ fn rank(results: &[CaseResult], mut rivals: Vec<usize>, roofline: Option<Roofs>)
         slowest: others.last().copied(),
         within_noise: others.iter().copied().filter(is_close).collect(),
         roofline: roofline.map(|roofline| share(best, roofline)),
+        problem: Params::default(),
+        ranked: rivals,
+        launches: Vec::new(),
+        effects: Vec::new(),
     }
 }
 
@@ -135,13 +159,14 @@ fn share(result: &CaseResult, roofs: Roofs) -> RooflineShare {
         arithmetic_type: (roofs.of.name.rsplit('/').next().unwrap_or_default()).to_owned(),
         percent_of_memory: bandwidth.map(|rate| 100.0 * rate / roofs.gigabytes_per_second),
         percent_of_arithmetic: operations.map(|rate| 100.0 * rate / roofs.arithmetic),
+        stored_at: None,
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::record::{Params, Status};
+    use crate::record::Status;
 
     fn result(value: f64, unit: Unit) -> CaseResult {
         CaseResult {
@@ -155,7 +180,13 @@ mod tests {
     fn ranked(unit: Unit, problems: [u64; 3]) -> Record {
         let mut record = Record::new(Vec::new());
         record.results = [1.0, 3.0, 2.0].map(|value| result(value, unit)).to_vec();
-        add(&mut record, 0, problems.into_iter().enumerate(), &[&FP32]);
+        for (result, n) in record.results.iter_mut().zip(problems) {
+            result.params = Params::default().with("n", n);
+        }
+        for (_, rivals) in group(&record, 0, &["n".to_owned()], true) {
+            let ranking = rank_and_mark(&mut record.results, rivals, None);
+            record.rankings.push(ranking);
+        }
         record
     }
 

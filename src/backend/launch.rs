@@ -10,13 +10,34 @@ use crate::units::Bytes;
 pub(crate) enum Source {
     /// gpugauge's own, behind `prelude.cl`. Every API compiles it.
     Portable(String),
-    /// In the API's own language, to be built as it stands.
+    /// OpenCL C, to be built as it stands.
     Native(String),
+}
+
+/// Where a kernel's parameter lives, or what it points into.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Space {
+    Global,
+    Constant,
+    Local,
+    Private,
+}
+
+/// A parameter as its kernel declares it.
+#[derive(Clone, Debug)]
+pub(crate) struct Parameter {
+    /// Empty if the API does not say.
+    pub(crate) name: String,
+    /// Such as `float4*`, without qualifiers. In OpenCL, a typedef keeps its own name.
+    pub(crate) type_name: String,
+    pub(crate) space: Space,
+    /// Of a value, if the API says.
+    pub(crate) size: Option<Bytes>,
 }
 
 /// A kernel's argument.
 pub(crate) enum RawArg<'a> {
-    /// A buffer or an image.
+    /// A buffer, an image, a sampler, or a view of an image.
     Memory(&'a Object),
     /// A buffer that the kernel reads as constant memory.
     Constant(&'a Object),

@@ -61,27 +61,39 @@ pub(crate) struct Transfer<'a> {
     pub(crate) blocks: bool,
 }
 
-/// A pixel of integers.
+/// What the bits of a channel mean.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Channel {
+    Unsigned,
+    Signed,
+    /// An integer that kernels see as a number from 0 to 1.
+    UnsignedNormalized,
+    /// The same, from -1 to 1.
+    SignedNormalized,
+    Float,
+}
+
+/// It has 1, 2 or 4 channels, of 8, 16 or 32 bits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct PixelFormat {
     pub(crate) channels: u32,
     pub(crate) channel_bits: u32,
-    pub(crate) is_signed: bool,
+    pub(crate) channel: Channel,
     pub(crate) size: Bytes,
 }
 
 impl PixelFormat {
-    pub(crate) const RG_I32: Self = Self::new(2, 32, true);
-    pub(crate) const RGBA_I32: Self = Self::new(4, 32, true);
-    pub(crate) const RGBA_U8: Self = Self::new(4, 8, false);
-    pub(crate) const RGBA_U16: Self = Self::new(4, 16, false);
-    pub(crate) const RGBA_U32: Self = Self::new(4, 32, false);
+    pub(crate) const RG_I32: Self = Self::new(2, 32, Channel::Signed);
+    pub(crate) const RGBA_I32: Self = Self::new(4, 32, Channel::Signed);
+    pub(crate) const RGBA_U8: Self = Self::new(4, 8, Channel::Unsigned);
+    pub(crate) const RGBA_U16: Self = Self::new(4, 16, Channel::Unsigned);
+    pub(crate) const RGBA_U32: Self = Self::new(4, 32, Channel::Unsigned);
 
-    const fn new(channels: u32, channel_bits: u32, is_signed: bool) -> Self {
+    pub(crate) const fn new(channels: u32, channel_bits: u32, channel: Channel) -> Self {
         Self {
             channels,
             channel_bits,
-            is_signed,
+            channel,
             size: Bytes((channels * channel_bits / 8) as u64),
         }
     }

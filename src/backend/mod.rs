@@ -5,6 +5,7 @@
 mod error;
 mod launch;
 mod memory;
+mod sampler;
 
 use std::any::Any;
 use std::ffi::{CString, c_void};
@@ -12,8 +13,9 @@ use std::ops::Range;
 use std::time::{Duration, Instant};
 
 pub(crate) use error::{Error, Result};
-pub(crate) use launch::{Dispatch, RawArg, Shape, Source};
-pub(crate) use memory::{Flags, MapFor, PixelFormat, Transfer, Way};
+pub(crate) use launch::{Dispatch, Parameter, RawArg, Shape, Source, Space};
+pub(crate) use memory::{Channel, Flags, MapFor, PixelFormat, Transfer, Way};
+pub(crate) use sampler::{Coordinates, Filter, Outside, Sampler};
 
 use crate::units::Bytes;
 

@@ -45,6 +45,8 @@ impl Listing {
 pub(crate) struct Outputs {
     pub(crate) format: Format,
     files: Vec<(PathBuf, Format)>,
+    /// The files as the user named them.
+    typed: Vec<PathBuf>,
 }
 
 impl OutputArgs {
@@ -66,11 +68,34 @@ impl OutputArgs {
             files.push((target, format));
         }
         let format = self.format;
-        Ok(Outputs { format, files })
+        Ok(Outputs {
+            format,
+            files,
+            typed: self.outputs.clone(),
+        })
     }
 }
 
 impl Outputs {
+    /// The words of a command without its `-o`, so that repeating it overwrites nothing.
+    pub(crate) fn left_out_of(&self, words: impl Iterator<Item = String>) -> Vec<String> {
+        let is_file = |word: &str| self.typed.iter().any(|path| path.to_string_lossy() == word);
+        let mut kept = Vec::<String>::new();
+        for word in words {
+            let attached = ["--output=", "-o=", "-o"]
+                .iter()
+                .find_map(|flag| word.strip_prefix(flag));
+            let follows_flag = is_file(&word)
+                && kept
+                    .pop_if(|last| last == "-o" || last == "--output")
+                    .is_some();
+            if !follows_flag && !attached.is_some_and(is_file) {
+                kept.push(word);
+            }
+        }
+        kept
+    }
+
     /// Replaces every file. One that fails keeps its old content and does not stop the others.
     pub(crate) fn save(&self, render: impl Fn(Medium) -> String) -> Result<(), Stop> {
         let failures: Vec<String> = (self.files.iter())

@@ -64,6 +64,12 @@ impl Progress {
         self.bar.set_position(elapsed.min(total).as_millis() as u64);
     }
 
+    /// For work whose cases are not known in advance. `share` is from 0 to 1.
+    pub(super) fn set_share(&self, share: f64) {
+        self.bar.set_length(1000);
+        self.bar.set_position((1000.0 * share.min(1.0)) as u64);
+    }
+
     pub(crate) fn is_shown(&self) -> bool {
         !self.bar.is_hidden()
     }

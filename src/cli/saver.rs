@@ -8,30 +8,61 @@ use crate::analysis::health;
 use crate::record::Record;
 use crate::{report, running_time};
 
-/// Saves that take longer than this are spaced out, or a huge sweep would do little else.
-const SLOW: Duration = Duration::from_millis(500);
-
-pub(super) struct Saver<'a> {
-    outputs: &'a Outputs,
+pub(super) struct Saver {
+    /// Saves that take longer than this are spaced out, or a huge sweep would do little else.
+    slow: Duration,
+    /// The next then starts so many times its length after it did.
+    spacing: u32,
     not_before: Instant,
+    has_changed: bool,
     has_warned: bool,
 }
 
-impl<'a> Saver<'a> {
-    pub(super) fn new(outputs: &'a Outputs) -> Self {
+impl Saver {
+    pub(super) fn new() -> Self {
         Self {
-            outputs,
+            slow: Duration::from_millis(500),
+            spacing: 5,
             not_before: running_time::now(),
+            has_changed: false,
             has_warned: false,
         }
     }
 
-    pub(super) fn is_ready(&self) -> bool {
-        running_time::now() >= self.not_before
+    /// For many short cases, which would lose much of their time to a save after each.
+    pub(super) fn sparing() -> Self {
+        Self {
+            slow: Duration::ZERO,
+            spacing: 30,
+            ..Self::new()
+        }
+    }
+
+    pub(super) fn note_change(&mut self) {
+        self.has_changed = true;
+    }
+
+    pub(super) fn save_if_due(
+        &mut self,
+        outputs: &Outputs,
+        record: impl FnOnce() -> Record,
+        progress: &Progress,
+    ) {
+        if running_time::now() >= self.not_before {
+            self.save_if_changed(outputs, record, progress);
+        }
     }
 
     /// `record` is called only if there is a file to write.
-    pub(super) fn save(&mut self, record: impl FnOnce() -> Record, progress: &Progress) {
+    pub(super) fn save_if_changed(
+        &mut self,
+        outputs: &Outputs,
+        record: impl FnOnce() -> Record,
+        progress: &Progress,
+    ) {
+        if !std::mem::take(&mut self.has_changed) {
+            return;
+        }
         let began = running_time::now();
         // If no later save replaces this one, the run was cut short.
         let so_far = std::cell::LazyCell::new(|| {
@@ -40,14 +71,14 @@ impl<'a> Saver<'a> {
             record.health = health::judge(&record);
             record
         });
-        if let Err(stop) = self.outputs.save(|format| report::render(&so_far, format))
+        if let Err(stop) = outputs.save(|format| report::render(&so_far, format))
             && !std::mem::replace(&mut self.has_warned, true)
         {
             progress.note(&format!("warning: {}; the run goes on", stop.message));
         }
         let took = running_time::since(began);
-        if took > SLOW {
-            self.not_before = began + 5 * took;
+        if took > self.slow {
+            self.not_before = began + self.spacing * took;
         }
     }
 }

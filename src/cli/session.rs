@@ -87,8 +87,8 @@ pub(crate) struct Session {
     /// Whether the first failure interrupts all other jobs.
     pub(crate) stops_on_failure: bool,
     plan: Plan,
-    runner: Runner,
-    outputs: Outputs,
+    pub(super) runner: Runner,
+    pub(super) outputs: Outputs,
     bad_input: Option<String>,
 }
 
@@ -140,10 +140,10 @@ impl Session {
         let mut job = self.plan.job(&self.record, device, benchmark, params);
         job.request.input = serde_json::to_value(input).expect("an input has only text keys");
         let mut words = vec!["gpugauge".to_owned()];
+        let typed = system::arguments().skip(1);
         words.extend(
-            system::arguments()
-                .skip(1)
-                .map(|word| word.to_string_lossy().into_owned()),
+            self.outputs
+                .left_out_of(typed.map(|word| word.to_string_lossy().into_owned())),
         );
         if self.plan.seed.is_none() {
             words.extend(["--seed".to_owned(), self.record.seed.to_string()]);
@@ -175,10 +175,9 @@ impl Session {
     ) -> &[CaseResult] {
         let first = self.record.results.len();
         let progress = Progress::new(waves);
-        let mut saver = Saver::new(&self.outputs);
+        let mut saver = Saver::new();
         self.runner
             .execute(&mut self.record, waves, &mut |record, event| {
-                let mut is_save_due = false;
                 match event {
                     RunEvent::Started(job) => {
                         progress.start(job);
@@ -187,7 +186,8 @@ impl Session {
                     RunEvent::Progress(..) | RunEvent::Telemetry(..) => {
                         follower.hear(event, &progress)
                     }
-                    RunEvent::Tick => is_save_due = saver.is_ready() && follower.take_save(),
+                    RunEvent::Tick if follower.take_save() => saver.note_change(),
+                    RunEvent::Tick => {}
                     RunEvent::DriverOutput(line) => progress.note(&line),
                     RunEvent::Finished { bad_input: true } => {
                         self.bad_input = record
@@ -197,7 +197,7 @@ impl Session {
                         self.runner.interrupt();
                     }
                     RunEvent::Finished { bad_input: false } => {
-                        is_save_due = saver.is_ready();
+                        saver.note_change();
                         progress.advance();
                         let last = record.results.last();
                         if self.stops_on_failure && last.is_some_and(|r| r.status.is_failure()) {
@@ -205,17 +205,23 @@ impl Session {
                         }
                     }
                 }
-                if is_save_due {
-                    let so_far = || {
-                        let mut record = record.clone();
-                        follower.enter_in(&mut record);
-                        record
-                    };
-                    saver.save(so_far, &progress);
+                let so_far = || {
+                    let mut record = record.clone();
+                    follower.enter_in(&mut record);
+                    record
+                };
+                if self.bad_input.is_none() {
+                    saver.save_if_due(&self.outputs, so_far, &progress);
                 }
             });
         follower.enter_in(&mut self.record);
         &self.record.results[first..]
+    }
+
+    /// Ends the run, which will exit as for bad usage.
+    pub(super) fn refuse(&mut self, problem: Option<String>) {
+        self.bad_input = problem;
+        self.runner.interrupt();
     }
 
     pub(crate) fn finish(self) -> Outcome {

@@ -22,7 +22,7 @@ pub(super) fn get_or_make(key: &str, make: impl FnOnce() -> Result<Vec<u8>>) -> 
 }
 
 /// A file starts with a hash of its key and its code, so that a damaged one is never loaded.
-fn get_or_make_in(
+pub(super) fn get_or_make_in(
     folder: &Path,
     key: &str,
     make: impl FnOnce() -> Result<Vec<u8>>,

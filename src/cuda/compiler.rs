@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use super::cache;
 use super::installed::{CHOSEN_NVRTC, nvrtc_candidates};
-use super::nvrtc::Nvrtc;
+use super::nvrtc::{Input, Nvrtc};
 use crate::backend::{Error, Result, Source};
 
 /// The name by which `portable.cu` includes the kernels.
@@ -12,7 +12,7 @@ const KERNELS: &str = "kernels.cl";
 
 #[derive(Clone, Debug)]
 pub(crate) struct Compiler {
-    nvrtc: Nvrtc,
+    pub(super) nvrtc: Nvrtc,
     target: Target,
 }
 
@@ -97,24 +97,32 @@ impl Compiler {
         self.nvrtc.version
     }
 
-    pub(crate) fn compile(&self, source: &Source, options: &str) -> Result<Vec<u8>> {
+    /// The options one by one, with the card's architecture unless they name one.
+    pub(super) fn options(&self, typed: &str) -> Result<Vec<String>> {
         let unclosed = || Error::Invalid("the build options hold an unclosed quote".to_owned());
-        let mut options = shlex::split(options).ok_or_else(unclosed)?;
-        options.push(self.target.option(self.version()));
-        match source {
-            // Not cached: it may include files that have changed.
-            Source::Native(text) => self.nvrtc.compile(("source.cu", text), &[], &options),
-            Source::Portable(text) => {
-                options.retain(|option| !option.starts_with("-cl-"));
-                options.extend(
-                    ["--std=c++17", "--device-as-default-execution-space"].map(String::from),
-                );
-                let main = ("portable.cu", include_str!("portable.cu"));
-                let headers = [("vectors.cu", include_str!("vectors.cu")), (KERNELS, text)];
-                let key = format!("{:?}", (self.version(), &options, main, headers));
-                cache::get_or_make(&key, || self.nvrtc.compile(main, &headers, &options))
-            }
+        let mut options = shlex::split(typed).ok_or_else(unclosed)?;
+        let names_one = |o: &String| o.starts_with("-arch") || o.starts_with("--gpu-architecture");
+        if !options.iter().any(names_one) {
+            options.push(self.target.option(self.version()));
         }
+        Ok(options)
+    }
+
+    pub(crate) fn compile(&self, source: &Source, options: &str) -> Result<Vec<u8>> {
+        let Source::Portable(text) = source else {
+            return Err(Error::Unavailable("only OpenCL builds OpenCL C".to_owned()));
+        };
+        let mut options = self.options(options)?;
+        options.retain(|option| !option.starts_with("-cl-"));
+        options.extend(["--std=c++17", "--device-as-default-execution-space"].map(String::from));
+        let input = Input {
+            main: ("portable.cu", include_str!("portable.cu")),
+            headers: &[("vectors.cu", include_str!("vectors.cu")), (KERNELS, text)],
+            options: &options,
+            names: &[],
+        };
+        let key = format!("{:?}", (self.version(), &input));
+        cache::get_or_make(&key, || Ok(self.nvrtc.compile(&input)?.0))
     }
 }
 

@@ -29,11 +29,8 @@ pub(super) struct Context(pub(super) Raw);
 
 impl Cuda {
     pub(crate) fn open(of: &Device) -> Result<Self> {
-        let (Some(facts), Some(capability)) = (&of.cuda, of.compute_capability) else {
-            return Err(Error::Unavailable(why_not(of)));
-        };
-        let device = device::handle(facts.ordinal as i32)?;
-        let compiler = Compiler::find(facts.version, capability)?;
+        let compiler = compiler_for(of)?;
+        let device = device::handle(of.cuda.as_ref().map_or(0, |facts| facts.ordinal as i32))?;
         // SAFETY: the call stores one handle, and makes that context current.
         let context = out(|context| unsafe { driver::cuCtxCreate_v2(context, 0, device) })?;
         CURRENT.set(context);
@@ -48,6 +45,14 @@ impl Cuda {
     /// Makes this the context of later calls, and gives a share in it.
     pub(super) fn enter(&self) -> Result<Rc<Context>> {
         self.context.enter().map(|()| Rc::clone(&self.context))
+    }
+}
+
+/// Fails unless CUDA reaches the device.
+pub(super) fn compiler_for(device: &Device) -> Result<Compiler> {
+    match (&device.cuda, device.compute_capability) {
+        (Some(facts), Some(capability)) => Compiler::find(facts.version, capability),
+        _ => Err(Error::Unavailable(why_not(device))),
     }
 }
 

@@ -7,10 +7,14 @@ use super::Cuda;
 use super::buffer::Buffer;
 use super::context::Context;
 use super::driver::{self, Address, Raw, out};
-use crate::backend::{Flags, Images, Object, PixelFormat, Queues, Result, Way};
+use crate::backend::{
+    Channel, Coordinates, Filter, Flags, Images, Object, Outside, PixelFormat, Queues, Result,
+    Sampler, Way,
+};
 
 const ARRAY_HAS_SURFACE: u32 = 2;
 const READ_AS_INTEGER: u32 = 1;
+const NORMALIZED_COORDINATES: u32 = 2;
 const MEMORY_ON_DEVICE: u32 = 2;
 const MEMORY_IN_ARRAY: u32 = 3;
 
@@ -20,6 +24,13 @@ pub(super) struct Image {
     pub(super) handles: [u64; 2],
     format: PixelFormat,
     context: Rc<Context>,
+}
+
+/// A `cudaTextureObject_t` or a `cudaSurfaceObject_t`, for a user's kernel.
+pub(super) struct View {
+    pub(super) handle: u64,
+    /// For a texture. A surface belongs to its image.
+    owner: Option<Rc<Context>>,
 }
 
 /// `CUDA_ARRAY3D_DESCRIPTOR`
@@ -80,6 +91,63 @@ impl Drop for Image {
     }
 }
 
+impl Drop for View {
+    fn drop(&mut self) {
+        if let Some(context) = &self.owner {
+            // SAFETY: the texture is ours, and no command uses it.
+            context.release_when_idle(|| unsafe { driver::cuTexObjectDestroy(self.handle) });
+        }
+    }
+}
+
+impl Image {
+    fn resource(&self) -> Resource {
+        Resource {
+            array: self.array,
+            ..Resource::default()
+        }
+    }
+
+    fn new_texture(&self, mut sampling: Sampling) -> Result<u64> {
+        if matches!(self.format.channel, Channel::Unsigned | Channel::Signed) {
+            sampling.flags |= READ_AS_INTEGER;
+        }
+        let resource = self.resource();
+        let (of, how) = ((&raw const resource).cast(), (&raw const sampling).cast());
+        // SAFETY: the structures have the layout of those in `cuda.h`, and the call stores one handle.
+        out(|texture| unsafe { driver::cuTexObjectCreate(texture, of, how, ptr::null()) })
+    }
+}
+
+impl Cuda {
+    /// A texture if there is a sampler, and otherwise a surface.
+    pub(crate) fn view(&self, image: &Object, sampler: Option<Sampler>) -> Result<Object> {
+        let image = image.get::<Image>();
+        let Some(sampler) = sampler else {
+            let (handle, owner) = (image.handles[1], None);
+            return Ok(Object::new(View { handle, owner }));
+        };
+        let sampling = Sampling {
+            // `CUaddress_mode`
+            addressing: match sampler.outside {
+                Outside::Repeat => [0; 3],
+                Outside::Edge => [1; 3],
+                Outside::Mirror => [2; 3],
+                Outside::Zero => [3; 3],
+            },
+            filter: (sampler.filter == Filter::Linear).into(),
+            flags: match sampler.coordinates {
+                Coordinates::Pixels => 0,
+                Coordinates::Normalized => NORMALIZED_COORDINATES,
+            },
+            ..Sampling::default()
+        };
+        let owner = Some(self.enter()?);
+        let handle = image.new_texture(sampling)?;
+        Ok(Object::new(View { handle, owner }))
+    }
+}
+
 impl Images for Cuda {
     fn has_format(&self, _: PixelFormat, _: Flags) -> Result<bool> {
         Ok(true)
@@ -87,16 +155,16 @@ impl Images for Cuda {
 
     fn image(&self, format: PixelFormat, [width, height]: [usize; 2], _: Flags) -> Result<Object> {
         // `CUarray_format` counts 8, 16 and 32 bits from 1 if unsigned, and from 8 if signed.
-        let first = if format.is_signed { 8 } else { 1 };
+        let step = (format.channel_bits / 8).ilog2();
         let description = ArrayDescription {
             sides: [width, height, 0],
-            format: first + (format.channel_bits / 8).ilog2(),
+            format: match format.channel {
+                Channel::Unsigned | Channel::UnsignedNormalized => 1 + step,
+                Channel::Signed | Channel::SignedNormalized => 8 + step,
+                Channel::Float => format.channel_bits,
+            },
             channels: format.channels,
             flags: ARRAY_HAS_SURFACE,
-        };
-        let sampling = Sampling {
-            flags: READ_AS_INTEGER,
-            ..Sampling::default()
         };
         let context = self.enter()?;
         // SAFETY: the structures have the layout of those in `cuda.h`, and each call stores one handle.
@@ -108,13 +176,9 @@ impl Images for Cuda {
                 format,
                 context,
             };
-            let resource = Resource {
-                array: image.array,
-                ..Resource::default()
-            };
-            let (of, how) = ((&raw const resource).cast(), (&raw const sampling).cast());
-            driver::cuTexObjectCreate(&raw mut image.handles[0], of, how, ptr::null())?;
-            driver::cuSurfObjectCreate(&raw mut image.handles[1], of)?;
+            image.handles[0] = image.new_texture(Sampling::default())?;
+            let resource = image.resource();
+            driver::cuSurfObjectCreate(&raw mut image.handles[1], (&raw const resource).cast())?;
             Ok(Object::new(image))
         }
     }

@@ -1,4 +1,4 @@
-//! Where CUDA's driver and NVRTC may be installed.
+//! Where CUDA's driver, NVRTC and headers may be installed.
 
 use std::env::{current_exe, home_dir, split_paths, var_os};
 use std::path::{Path, PathBuf};
@@ -91,4 +91,20 @@ pub(super) fn companions_of(nvrtc: &Path) -> impl Iterator<Item = PathBuf> {
     folder
         .into_iter()
         .flat_map(move |folder| matching(folder, pattern))
+}
+
+/// The folders of headers such as `cuda_fp16.h`: those that came with this NVRTC, or else the
+/// first toolkit's.
+pub(super) fn toolkit_headers(nvrtc: &Path) -> Vec<PathBuf> {
+    // Python's packages for CUDA 12 each have a folder of their own.
+    let places = ["include", "targets/*/include", "cuda_runtime/include"];
+    let around = nvrtc.ancestors().skip(2).take(2).map(Path::to_owned);
+    let mut roots = around.filter(|root| root.is_absolute()).chain(prefixes());
+    let found = roots.find_map(|root| {
+        let mut folders = places.iter().flat_map(|place| matching(&root, place));
+        let main = folders.find(|folder| folder.join("cuda_fp16.h").exists())?;
+        let further = ["cuda_nvcc/include", "cuda_cccl/include"].map(|name| root.join(name));
+        Some([main.join("cccl"), main].into_iter().chain(further))
+    });
+    (found.into_iter().flatten().filter(|folder| folder.is_dir())).collect()
 }

@@ -7,7 +7,7 @@ use bytemuck::bytes_of;
 use super::Cuda;
 use super::buffer::Buffer;
 use super::driver::{self, Raw, out};
-use super::image::Image;
+use super::image::{Image, View};
 use super::program::Kernel;
 use super::queue::Stream;
 use crate::backend::{Dispatch, Error, Object, RawArg, Result};
@@ -26,9 +26,10 @@ struct Arguments {
 impl Arguments {
     fn add(&mut self, arg: &RawArg, kernel: &Kernel, stream: Raw) -> Result<()> {
         let value = match *arg {
-            RawArg::Memory(memory) => match memory.get_if::<Image>() {
-                Some(image) => bytes_of(&image.handles).to_vec(),
-                None => bytes_of(&memory.get::<Buffer>().address).to_vec(),
+            RawArg::Memory(memory) => match (memory.get_if::<Image>(), memory.get_if::<View>()) {
+                (Some(image), _) => bytes_of(&image.handles).to_vec(),
+                (_, Some(view)) => bytes_of(&view.handle).to_vec(),
+                _ => bytes_of(&memory.get::<Buffer>().address).to_vec(),
             },
             RawArg::Constant(buffer) => {
                 copy_to_constant_memory(buffer.get(), kernel, stream)?;
@@ -119,8 +120,8 @@ impl Cuda {
 
         let values = Vec::from_iter(arguments.values.iter().map(|value| value.as_ptr().cast()));
         let ([x, y, z], [i, j, k], values) = (groups, items, values.as_ptr());
-        // SAFETY: only gpugauge's own kernels come here, each with a value for every parameter,
-        // which the driver copies at once.
+        // SAFETY: there is a value for every parameter, which the driver copies at once. A user's
+        // arguments were compared with the kernel's signature when it was built.
         let launch = |stream| unsafe {
             driver::cuLaunchKernel(
                 kernel.raw,

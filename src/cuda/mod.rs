@@ -14,8 +14,11 @@ mod nvrtc;
 mod peer;
 mod program;
 mod queue;
+mod signature;
 mod tensor_map;
+mod user_source;
 
 pub(crate) use context::Cuda;
 pub(crate) use device::{EXTENSIONS, Listing, list_devices};
 pub(crate) use tensor_map::Tiling;
+pub(crate) use user_source::{Refusal, UserSource};

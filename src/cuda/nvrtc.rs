@@ -1,7 +1,7 @@
 //! NVRTC, NVIDIA's compiler as a library. It needs no GPU.
 
 use std::ffi::{CStr, CString, c_char, c_void};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::ptr;
 
 use libloading::Library;
@@ -17,6 +17,7 @@ const REFUSALS: [i32; 2] = [5, 6];
 #[derive(Clone, Debug)]
 pub(super) struct Nvrtc {
     library: &'static Library,
+    pub(super) path: PathBuf,
     pub(super) version: [u32; 2],
     /// The compute capabilities that it compiles for, as in 90.
     pub(super) architectures: Vec<u32>,
@@ -24,6 +25,15 @@ pub(super) struct Nvrtc {
 
 /// A file's name and content.
 pub(super) type File<'a> = (&'a str, &'a str);
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Input<'a> {
+    pub(super) main: File<'a>,
+    pub(super) headers: &'a [File<'a>],
+    pub(super) options: &'a [String],
+    /// Kernels, as C++ names them. A template is compiled only if it is named here.
+    pub(super) names: &'a [String],
+}
 
 /// Calls a function by name. Each argument is given with its type.
 macro_rules! call {
@@ -61,6 +71,16 @@ impl Program {
             Ok(bytes)
         }
     }
+
+    fn mangled(&self, name: &CStr) -> Result<String> {
+        let mut mangled = ptr::null();
+        // SAFETY: this is the function's type, and its text lives as long as the program.
+        unsafe {
+            call!(self.library, "nvrtcGetLoweredName", self.raw => *mut c_void,
+                name.as_ptr() => *const c_char, &raw mut mangled => *mut *const c_char)?;
+            Ok(CStr::from_ptr(mangled).to_string_lossy().into_owned())
+        }
+    }
 }
 
 impl Drop for Program {
@@ -92,25 +112,33 @@ impl Nvrtc {
             call!(library, "nvrtcGetSupportedArchs", architectures.as_mut_ptr() => *mut u32)?;
             Ok(Self {
                 library,
+                path: path.to_owned(),
                 version: [major, minor],
                 architectures,
             })
         }
     }
 
-    /// Gives machine code if the options name a real architecture, and otherwise PTX text.
-    pub(super) fn compile(
-        &self,
-        main: File,
-        headers: &[File],
-        options: &[String],
-    ) -> Result<Vec<u8>> {
+    /// Gives machine code if the options name a real architecture, and otherwise PTX text. Also
+    /// gives the mangled form of each of the input's names.
+    pub(super) fn compile(&self, input: &Input) -> Result<(Vec<u8>, Vec<String>)> {
+        let Input {
+            main,
+            headers,
+            options,
+            ..
+        } = *input;
         let files = || [&main].into_iter().chain(headers);
         let names = files().map(|file| c_string("a file's name", file.0));
         let texts = files().map(|file| c_string("the source", file.1));
         let flags = options
             .iter()
             .map(|option| c_string("a build option", option));
+        let wanted = input
+            .names
+            .iter()
+            .map(|name| c_string("a kernel's name", name));
+        let wanted = wanted.collect::<Result<Vec<_>>>()?;
         let [names, texts, flags]: [Vec<_>; 3] = [
             names.collect::<Result<_>>()?,
             texts.collect::<Result<_>>()?,
@@ -125,19 +153,23 @@ impl Nvrtc {
             call!(library, "nvrtcCreateProgram", &raw mut raw => *mut *mut c_void,
                 texts[0] => *const c_char, names[0] => *const c_char, headers.len() as i32 => i32,
                 texts[1..].as_ptr() => List, names[1..].as_ptr() => List)?;
+            let program = Program { library, raw };
+            for name in &wanted {
+                call!(library, "nvrtcAddNameExpression", raw => *mut c_void, name.as_ptr() => *const c_char)?;
+            }
             let compiled = call!(library, "nvrtcCompileProgram", raw => *mut c_void,
                 flags.len() as i32 => i32, flags.as_ptr() => List);
-            (Program { library, raw }, compiled)
+            (program, compiled)
         };
         match compiled {
-            Ok(())
-                if options
-                    .iter()
-                    .any(|option| option.contains("architecture=compute_")) =>
-            {
-                program.output(["nvrtcGetPTXSize", "nvrtcGetPTX"])
+            Ok(()) => {
+                let mut code = program.output(["nvrtcGetCUBINSize", "nvrtcGetCUBIN"])?;
+                if code.is_empty() {
+                    code = program.output(["nvrtcGetPTXSize", "nvrtcGetPTX"])?;
+                }
+                let mangled = wanted.iter().map(|name| program.mangled(name));
+                Ok((code, mangled.collect::<Result<_>>()?))
             }
-            Ok(()) => program.output(["nvrtcGetCUBINSize", "nvrtcGetCUBIN"]),
             Err(Error::Call { code, status, .. }) if REFUSALS.contains(&code) => {
                 let log = program.output(["nvrtcGetProgramLogSize", "nvrtcGetProgramLog"])?;
                 let log = clean(&String::from_utf8_lossy(&log)).trim().to_owned();

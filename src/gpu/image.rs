@@ -4,13 +4,20 @@ use std::rc::Rc;
 
 use bytemuck::Pod;
 
-use super::{Buffer, Context, Flags, MapFor, Mapping, Memory, PixelFormat, Queue};
+use super::{Arg, Buffer, Context, Flags, MapFor, Mapping, Memory, PixelFormat, Queue, Sampler};
 use crate::backend::{Error, Result, Way};
 
 impl PixelFormat {
     /// Whether the driver offers the format for images with these access flags.
     pub(crate) fn is_supported(self, context: &Context, access: Flags) -> Result<bool> {
         context.backend.has_format(self, access)
+    }
+}
+
+impl Sampler {
+    /// A `sampler_t` of OpenCL.
+    pub(crate) fn argument(self, context: &Context) -> Result<Arg> {
+        Ok(Arg::Opaque(context.backend.opencl()?.sampler(self)?.into()))
     }
 }
 
@@ -40,6 +47,12 @@ impl Image {
 
     pub(crate) fn memory(&self) -> &Rc<Memory> {
         &self.memory
+    }
+
+    /// What CUDA C++ takes: a texture if there is a sampler, and otherwise a surface.
+    pub(crate) fn cuda_view(&self, context: &Context, sampler: Option<Sampler>) -> Result<Arg> {
+        let view = (context.backend.cuda()?).view(self.memory.unmapped()?, sampler)?;
+        Ok(Arg::Opaque(view.into()))
     }
 
     /// Sets every channel of an image of 32-bit integers, and waits.

@@ -16,6 +16,8 @@ pub(crate) enum Arg {
     Constant(Rc<Memory>),
     /// The tensor copy engine's description of a buffer.
     TensorMap(Rc<Memory>, Vec<u8>),
+    /// A sampler, or a view of an image that outlives it.
+    Opaque(Rc<Object>),
     Shared(Rc<super::Shared>),
     Scalar(Vec<u8>),
     Local(Bytes),
@@ -36,6 +38,7 @@ impl Arg {
         Ok(match self {
             Self::Memory(memory) => RawArg::Memory(memory.unmapped()?),
             Self::Constant(memory) => RawArg::Constant(memory.unmapped()?),
+            Self::Opaque(object) => RawArg::Memory(object),
             Self::Shared(shared) => RawArg::Address(shared.unmapped()?),
             Self::Scalar(bytes) | Self::TensorMap(_, bytes) => RawArg::Scalar(bytes),
             Self::Local(size) => RawArg::Local(*size),

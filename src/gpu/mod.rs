@@ -26,9 +26,14 @@ pub(crate) use program::Program;
 pub(crate) use queue::Queue;
 pub(crate) use svm::Shared;
 
-pub(crate) use crate::backend::{Error, Flags, MapFor, PixelFormat, Shape, Source};
-pub(crate) use crate::cuda::{EXTENSIONS as CUDA_EXTENSIONS, Tiling};
-pub(crate) use crate::opencl::{Parameter, Precision, Space};
+pub(crate) use crate::backend::{
+    Channel, Coordinates, Error, Filter, Flags, MapFor, Outside, Parameter, PixelFormat, Sampler,
+    Shape, Source, Space,
+};
+pub(crate) use crate::cuda::{
+    EXTENSIONS as CUDA_EXTENSIONS, Refusal as CudaRefusal, Tiling, UserSource as CudaSource,
+};
+pub(crate) use crate::opencl::Precision;
 
 /// The byte that fills memory before a result is due. As a float of any width, it is a NaN.
 pub(crate) const POISON: u8 = 0xff;

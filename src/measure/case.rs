@@ -1,7 +1,8 @@
 //! A benchmark's view of the run: its settings, its device and its programs.
 
+use std::any::Any;
 use std::cell::{Cell, RefCell};
-use std::rc::Weak;
+use std::rc::{Rc, Weak};
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -9,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::host_clock::{HostClock, SystemClock};
 use super::trace::Trace;
 use super::{Axis, CaseError, CaseRequest, Needs, OpenDevice, Result, SamplingPolicy, Supervisor};
-use crate::gpu::{Context, Kernel, Memory, Program, Queue, Shape, Source};
+use crate::gpu::{Context, Kernel, Memory, Program, Queue, Shape};
 use crate::record::{Api, Device, DeviceKind, Profile};
 use crate::units::Bytes;
 
@@ -197,9 +198,12 @@ impl<'a> Case<'a> {
         self.open_device.build_behind_prelude(source, options)
     }
 
-    /// Builds a user's source as it stands, so that the log has their line numbers.
-    pub(crate) fn bare_program(&self, source: String, options: &str) -> Result<Program> {
-        self.open_device.build(Source::Native(source), options)
+    /// What the worker's last case left, if it left a `T`. Otherwise a new one.
+    pub(crate) fn kept<T: Any + Default>(&self) -> Rc<T> {
+        let mut slot = self.open_device.kept.borrow_mut();
+        let kept: Rc<T> = (slot.take().and_then(|kept| kept.downcast().ok())).unwrap_or_default();
+        *slot = Some(kept.clone());
+        kept
     }
 
     pub(crate) fn kernel(&self, source: &str, name: &str, options: &str) -> Result<Kernel> {

@@ -121,7 +121,7 @@ pub(super) fn describe<T: Pod + Debug>(wrong: impl Iterator<Item = (usize, T, T)
         let bits: String = pairs.rev().map(|(a, b)| format!("{:02x}", a ^ b)).collect();
         let _ = write!(
             lines,
-            "\nat {index} (byte offset {offset}): expected {expected:?}, got {actual:?}, bits 0x{bits}"
+            "\nat {index} (byte offset {offset}): expected {expected:?}, got {actual:?}, differing bits 0x{bits}"
         );
         lines
     })
@@ -137,7 +137,7 @@ mod tests {
             .check("out", |index| index as u32)
             .unwrap_err();
         let message = "out: 1 of 4 values are wrong\n\
-                       at 2 (byte offset 8): expected 2, got 6, bits 0x00000004";
+                       at 2 (byte offset 8): expected 2, got 6, differing bits 0x00000004";
         assert_eq!(error, CaseError::Wrong(message.to_owned()));
     }
 

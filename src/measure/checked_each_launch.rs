@@ -1,29 +1,75 @@
-//! Times a kernel that leaves no trace, one checked launch after another.
+//! Times kernels that leave no trace, one checked launch after another.
+//!
+//! A *chain* is one or more launches in a row, which count as one. Its first carries its work.
 
-use super::{Case, Checked, Launch, Result, Verified};
+use std::time::Duration;
+
+use super::timer::Timing;
+use super::{Case, CaseError, Checked, Launch, Result, Verified};
+use crate::gpu::Event;
+
+/// The fact that marks a figure from a few samples.
+const SAMPLING: &str = "sampling";
+
+/// A chain has just run for so long.
+#[must_use]
+pub(crate) struct TriedOut(Duration);
 
 impl Case<'_> {
-    /// Before each launch `reset` must spoil the last one's output and wait. After it, `check`
-    /// compares the output, or gives none if there is no reference.
+    /// Runs a chain once, untimed, since the driver may compile during its first launch.
+    pub(crate) fn try_out(&self, chain: &[&Launch]) -> Result<TriedOut> {
+        let (timer, mut busy) = (self.timer()?, Duration::ZERO);
+        for launch in chain {
+            let start = self.host_clock.now();
+            let queued = self.enqueue(self.queue(), launch, &[]);
+            let events = queued.map_err(|refusal| explain(launch, refusal))?;
+            busy += timer.estimate(self.wait_for(start, &events)?);
+        }
+        Ok(TriedOut(busy))
+    }
+
+    /// Before each run of the chain, `reset` must spoil the last one's output and wait. After it,
+    /// `check` compares the output, or gives none if there is no reference.
     pub(crate) fn measure_checking_each_launch(
         &self,
-        launch: &Launch,
+        (chain, TriedOut(warmed)): (&[&Launch], TriedOut),
         reset: impl Fn() -> Result<()>,
         check: impl Fn() -> Result<Option<Checked>>,
     ) -> Result<Verified> {
-        let sampling_loop = self.sampling_loop()?;
-        // The driver may compile during this launch, and the first check is the slowest.
-        reset()?;
-        self.run(launch)?;
         let mut checked = check()?;
-
         let launch_and_check = |_| {
             reset()?;
-            let timing = self.time_pieces(launch, launch.pieces())?;
+            let timing = self.time_chain(chain)?;
             checked = checked.take().zip(check()?).map(|(old, new)| old.and(new));
             Ok(timing)
         };
+        let sampling_loop = self.sampling_loop()?.after_first_run(warmed);
         let sampled = sampling_loop.run(launch_and_check, || Ok(()))?;
-        Ok(Verified::of_launch(checked, launch, &sampled))
+        let verified = Verified::of_launch(checked, chain[0], &sampled);
+        let seconds = Vec::from_iter(sampled.times.iter().map(Duration::as_secs_f64));
+        Ok(match self.sampling_policy().is_beaten(&seconds) {
+            true => verified.with_fact(SAMPLING, "cut short, since it is clearly slower"),
+            false => verified,
+        })
+    }
+
+    fn time_chain(&self, chain: &[&Launch]) -> Result<Timing> {
+        let (start, mut events) = (self.host_clock.now(), Vec::<Event>::new());
+        for launch in chain {
+            events.extend(self.enqueue(self.queue(), launch, &[])?);
+        }
+        self.wait_for(start, &events)
+    }
+}
+
+/// NVIDIA's OpenCL driver states a lower limit than it enforces, so only a refusal counts.
+fn explain(launch: &Launch, refusal: CaseError) -> CaseError {
+    let items: usize = launch.shape.group().iter().product();
+    match (refusal, launch.kernel.max_group()) {
+        (CaseError::Failed(error), Ok(most)) if items > most => CaseError::Skipped(format!(
+            "needs work-groups of {items}, more than the kernel's limit on this device \
+             ({most}): {error}"
+        )),
+        (other, _) => other,
     }
 }

@@ -105,11 +105,15 @@ impl Case<'_> {
     /// A new stream. It depends on the seed and the case, so another case's leftovers never pass.
     pub(crate) fn stream(&self) -> Stream {
         let name = format!("{} {}", self.request.benchmark, self.request.params);
-        let seeded = Stream {
-            key: self.request.seed,
-        };
-        let of_case = name.bytes().map(u64::from).fold(seeded, Stream::branch);
+        let of_case = (name.bytes().map(u64::from)).fold(self.stream_of_run(), Stream::branch);
         of_case.branch(self.streams_drawn.replace(self.streams_drawn.get() + 1))
+    }
+
+    /// The stream that depends on the seed alone, for cases that must share their data.
+    pub(crate) fn stream_of_run(&self) -> Stream {
+        Stream {
+            key: self.request.seed,
+        }
     }
 
     /// A buffer of undefined content, within the memory budget.

@@ -7,7 +7,7 @@ use super::data::LARGE;
 use super::{Case, Checked, Result};
 use crate::gpu::Buffer;
 
-#[derive(Debug)]
+#[derive(Debug, PartialEq)]
 pub(crate) struct Fingerprint(Vec<u32>);
 
 impl Fingerprint {

@@ -3,7 +3,7 @@
 use std::cell::Cell;
 use std::ops::Range;
 use std::rc::Rc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use super::correction::Correction;
 use super::timer::Timing;
@@ -207,9 +207,14 @@ impl Case<'_> {
             .into_iter()
             .map(enqueue)
             .collect::<Result<Vec<_>>>()?;
+        self.wait_for(start, &events)
+    }
+
+    /// Times commands that were queued from `start` on.
+    pub(super) fn wait_for(&self, start: Instant, events: &[Event]) -> Result<Timing> {
         self.queue().finish()?;
         let host = self.host_clock.since(start);
         events.iter().try_for_each(Event::wait)?;
-        Ok(Timing::of_commands(host, &events))
+        Ok(Timing::of_commands(host, events))
     }
 }

@@ -1,7 +1,9 @@
 //! What a worker keeps from one case to the next.
 
+use std::any::Any;
 use std::cell::{OnceCell, RefCell};
 use std::collections::HashMap;
+use std::rc::Rc;
 
 use super::timer::Timer;
 use super::{CaseError, Result};
@@ -24,6 +26,8 @@ pub(crate) struct OpenDevice {
     /// Unknown until the driver says no, or a build fails.
     has_int64: OnceCell<bool>,
     programs: RefCell<HashMap<(Source, String), Program>>,
+    /// What a benchmark leaves for its own next case.
+    pub(super) kept: RefCell<Option<Rc<dyn Any>>>,
 }
 
 /// What a case tells the process around it.
@@ -59,6 +63,7 @@ impl OpenDevice {
             filling_units: OnceCell::new(),
             has_int64,
             programs: RefCell::default(),
+            kept: RefCell::default(),
         })
     }
 
@@ -81,7 +86,7 @@ impl OpenDevice {
         })
     }
 
-    pub(super) fn build(&self, source: Source, options: &str) -> Result<Program> {
+    fn build(&self, source: Source, options: &str) -> Result<Program> {
         let key = (source, options.to_owned());
         if let Some(program) = self.programs.borrow().get(&key) {
             return Ok(program.clone());

@@ -19,6 +19,7 @@ pub(super) struct SamplingLoop<'a> {
     timer: Timer,
     host_clock: &'a dyn HostClock,
     supervisor: &'a dyn Supervisor,
+    has_run: bool,
 }
 
 /// What the loop found. The work's output has yet to be checked.
@@ -40,6 +41,7 @@ impl Case<'_> {
             timer: self.timer()?,
             host_clock: self.host_clock,
             supervisor: self.supervisor,
+            has_run: false,
         })
     }
 }
@@ -51,6 +53,12 @@ impl SamplingLoop<'_> {
         self
     }
 
+    /// For work that has just run once, for so long. That counts as its first warm-up.
+    pub(super) fn after_first_run(mut self, time: Duration) -> Self {
+        self.has_run = true;
+        self.warmed(time)
+    }
+
     /// Repeats `work`: first to warm up, at least once, and then until the policy has its samples.
     pub(super) fn run(
         &self,
@@ -59,7 +67,9 @@ impl SamplingLoop<'_> {
     ) -> Result<Sampled> {
         self.supervisor.rendezvous();
         let began = self.host_clock.now();
-        work(Phase::WarmUp)?;
+        if !self.has_run {
+            work(Phase::WarmUp)?;
+        }
         while self.host_clock.since(began) < self.policy.warm_up {
             work(Phase::WarmUp)?;
         }

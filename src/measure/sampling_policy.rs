@@ -18,12 +18,16 @@ pub(crate) struct SamplingPolicy {
     /// Whether a tight interval ends the sampling before the budget does.
     pub(super) stops_early: bool,
     pub(super) batches: bool,
+    /// The time of the best rival so far, in a search.
+    to_beat: Option<Duration>,
 }
 
 /// Sampling ends once the median's interval is this close to it, either way.
 const TIGHT: f64 = 0.002;
 /// Even when each sample overruns the whole budget.
 const FEWEST_SAMPLES: usize = 3;
+/// After so many samples, work has lost if even its fastest took so many times a rival's time.
+const HOPELESS: [(usize, f64); 2] = [(1, 3.0), (FEWEST_SAMPLES, 1.3)];
 
 impl SamplingPolicy {
     fn timed(warm_up: u64, sample: u64, budget: u64, least_samples: usize) -> Self {
@@ -36,6 +40,7 @@ impl SamplingPolicy {
             most_samples: 201,
             stops_early: true,
             batches: true,
+            to_beat: None,
         }
     }
 
@@ -96,9 +101,30 @@ impl SamplingPolicy {
         Self { warm_up, ..self }
     }
 
+    /// Gives up on work that is clearly slower than `time`.
+    pub(crate) fn racing_against(self, time: Duration) -> Self {
+        let to_beat = Some(time);
+        Self { to_beat, ..self }
+    }
+
+    pub(super) fn is_beaten(&self, seconds: &[f64]) -> bool {
+        let Some(rival) = self.to_beat else {
+            return false;
+        };
+        let all_exceed = |factor| {
+            seconds
+                .iter()
+                .all(|&own| own > factor * rival.as_secs_f64())
+        };
+        (HOPELESS.iter()).any(|&(count, factor)| seconds.len() >= count && all_exceed(factor))
+    }
+
     /// Whether these sample times, which took `spent` in all, are enough.
     pub(super) fn is_met(&self, seconds: &[f64], spent: Duration) -> bool {
         let count = seconds.len();
+        if self.is_beaten(seconds) {
+            return true;
+        }
         if self.least_samples == self.most_samples || count >= self.most_samples {
             return count >= self.most_samples;
         }
@@ -135,6 +161,16 @@ mod tests {
         let policy = SamplingPolicy::steady(Profile::Standard);
         assert!(!policy.is_met(&[1.0; 41], Duration::from_millis(410)));
         assert!(policy.is_met(&[1.0; 51], policy.budget));
+    }
+
+    #[test]
+    fn only_work_that_has_clearly_lost_is_given_up() {
+        let policy =
+            SamplingPolicy::brief(Profile::Standard).racing_against(Duration::from_secs(1));
+        assert!(policy.is_met(&[3.1], SOON) && policy.is_met(&[1.4, 2.0, 1.5], SOON));
+        for seconds in [&[][..], &[2.9], &[2.9, 2.9], &[2.0, 1.2, 2.0]] {
+            assert!(!policy.is_met(seconds, SOON), "{seconds:?}");
+        }
     }
 
     #[test]

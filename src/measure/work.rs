@@ -56,6 +56,14 @@ impl Work {
         self.amount / elapsed.as_secs_f64().max(1e-9)
     }
 
+    /// How long the work takes if it has this figure.
+    pub(crate) fn time_at(self, figure: f64) -> Duration {
+        let ratio = self.figure(Duration::from_secs(1)) / figure;
+        let is_rate = self.unit.higher_is_better();
+        Duration::try_from_secs_f64(if is_rate { ratio } else { ratio.recip() })
+            .unwrap_or(Duration::MAX)
+    }
+
     /// The figure, in this work's unit, for doing it in `elapsed`.
     pub(crate) fn figure(self, elapsed: Duration) -> f64 {
         let rate = self.per_second(elapsed);
@@ -78,5 +86,7 @@ mod tests {
         assert_eq!(Work::flops(1_000_000).times(1000).figure(time), 2.0);
         assert_eq!(Work::steps_in_us(1000).figure(time), 500.0);
         assert_eq!(Work::steps_in_ns(1_000_000).figure(time), 500.0);
+        assert_eq!(Work::bytes(Bytes(3_000_000_000)).time_at(6.0), time);
+        assert_eq!(Work::steps_in_us(1000).time_at(500.0), time);
     }
 }

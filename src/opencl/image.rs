@@ -9,21 +9,30 @@ use super::OpenCl;
 use super::buffer::{adopt, map_flags};
 use super::call::{call, create, enqueue, event_of, list};
 use super::handle::raw;
-use crate::backend::{Flags, Images, MapFor, Object, PixelFormat, Queues, Result, Way};
+use crate::backend::{Channel, Flags, Images, MapFor, Object, PixelFormat, Queues, Result, Way};
 
 const ORIGIN: &[usize; 3] = &[0; 3];
 
 /// A channel order and a channel type.
 fn raw_format(format: PixelFormat) -> [u32; 2] {
     let order = match format.channels {
+        1 => sys::CL_R,
         2 => sys::CL_RG,
         _ => sys::CL_RGBA,
     };
-    let channel = match (format.is_signed, format.channel_bits) {
-        (true, _) => sys::CL_SIGNED_INT32,
-        (false, 8) => sys::CL_UNSIGNED_INT8,
-        (false, 16) => sys::CL_UNSIGNED_INT16,
-        (false, _) => sys::CL_UNSIGNED_INT32,
+    let channel = match (format.channel, format.channel_bits) {
+        (Channel::Signed, 8) => sys::CL_SIGNED_INT8,
+        (Channel::Signed, 16) => sys::CL_SIGNED_INT16,
+        (Channel::Signed, _) => sys::CL_SIGNED_INT32,
+        (Channel::Unsigned, 8) => sys::CL_UNSIGNED_INT8,
+        (Channel::Unsigned, 16) => sys::CL_UNSIGNED_INT16,
+        (Channel::Unsigned, _) => sys::CL_UNSIGNED_INT32,
+        (Channel::SignedNormalized, 8) => sys::CL_SNORM_INT8,
+        (Channel::SignedNormalized, _) => sys::CL_SNORM_INT16,
+        (Channel::UnsignedNormalized, 8) => sys::CL_UNORM_INT8,
+        (Channel::UnsignedNormalized, _) => sys::CL_UNORM_INT16,
+        (Channel::Float, 16) => sys::CL_HALF_FLOAT,
+        (Channel::Float, _) => sys::CL_FLOAT,
     };
     [order, channel]
 }

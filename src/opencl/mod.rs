@@ -13,10 +13,10 @@ mod platform;
 mod program;
 mod queue;
 mod runtime;
+mod sampler;
 mod svm;
 mod vendor_facts;
 
 pub(crate) use capabilities::Precision;
 pub(crate) use context::OpenCl;
-pub(crate) use parameters::{Parameter, Space};
 pub(crate) use platform::{count_devices, describe_device, platform_names};

@@ -5,25 +5,7 @@ use cl3::ext as sys;
 use super::OpenCl;
 use super::call::ask;
 use super::handle::{raw, text, value};
-use crate::backend::{Error, Object, Result};
-
-/// Where a kernel's parameter lives, or what it points into.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Space {
-    Global,
-    Constant,
-    Local,
-    Private,
-}
-
-/// A parameter as its kernel declares it.
-#[derive(Debug)]
-pub(crate) struct Parameter {
-    pub(crate) name: String,
-    /// Such as `float4*`, without qualifiers. A typedef keeps its own name.
-    pub(crate) type_name: String,
-    pub(crate) space: Space,
-}
+use crate::backend::{Error, Object, Parameter, Result, Space};
 
 impl OpenCl {
     pub(crate) fn parameters(&self, kernel: &Object) -> Result<Vec<Option<Parameter>>> {
@@ -47,5 +29,6 @@ fn parameter(kernel: &Object, index: u32) -> Option<Parameter> {
             sys::CL_KERNEL_ARG_ADDRESS_LOCAL => Space::Local,
             _ => Space::Private,
         },
+        size: None,
     })
 }

@@ -132,7 +132,7 @@ fn functions_of(loader: &'static Library) -> Functions {
             clGetExtensionFunctionAddressForPlatform clCreateContext clReleaseContext
             clCreateCommandQueue clReleaseCommandQueue clFlush clFinish
             clCreateBuffer clCreateImage clGetSupportedImageFormats clReleaseMemObject
-            clSetMemObjectDestructorCallback clSVMAlloc clSVMFree
+            clSetMemObjectDestructorCallback clSVMAlloc clSVMFree clCreateSampler clReleaseSampler
             clCreateProgramWithSource clCreateProgramWithBinary clBuildProgram clReleaseProgram
             clGetProgramInfo clGetProgramBuildInfo
             clCreateKernel clReleaseKernel clSetKernelArg clSetKernelArgSVMPointer

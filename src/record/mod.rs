@@ -19,6 +19,7 @@ mod result;
 mod route;
 mod same_card;
 mod telemetry;
+mod tuning;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -36,13 +37,14 @@ pub(crate) use limit::Limit;
 pub(crate) use link::{Link, PcieErrors};
 pub(crate) use memory::{FreeMemory, MemoryLimit, Shrunk};
 pub(crate) use params::{Params, Value};
-pub(crate) use ranking::{Ranking, RooflineShare};
+pub(crate) use ranking::{AxisEffect, KernelLaunch, Ranking, RooflineShare};
 pub use read::ReadError;
 pub use result::{CaseResult, Status};
-pub(crate) use result::{Clock, Details, Figure, Span, Unit};
+pub(crate) use result::{Clock, Details, Figure, REPEAT_WITH, Span, Unit};
 pub(crate) use route::Route;
 pub(crate) use same_card::{distinct_cards, gpus, repeated_cards};
 pub(crate) use telemetry::{Telemetry, Throttle, Throttled};
+pub(crate) use tuning::{Digests, Tuning};
 
 /// The format that this release writes, and the newest that it reads.
 pub(crate) const FORMAT_VERSION: u32 = 1;
@@ -96,6 +98,9 @@ pub struct Record {
     /// What `kernel` concluded, for each device and each problem that the sweep solves.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) rankings: Vec<Ranking>,
+    /// Present in a run of `kernel`. The first release did not write it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) tuning: Option<Tuning>,
     /// The command that ran. The first release did not say.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) command: Option<Command>,
@@ -174,10 +179,16 @@ impl Record {
             expectations: Vec::new(),
             advice: Vec::new(),
             rankings: Vec::new(),
+            tuning: None,
             command: None,
             expected_gpus: None,
             health: Vec::new(),
         }
+    }
+
+    /// Whether `kernel` tried only some cases.
+    pub(crate) fn is_search(&self) -> bool {
+        self.tuning.as_ref().is_some_and(Tuning::is_search)
     }
 
     pub(crate) fn gpus(&self) -> Vec<usize> {

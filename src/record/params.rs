@@ -47,6 +47,13 @@ impl Params {
         self
     }
 
+    /// The values of some axes.
+    pub(crate) fn only(&self, axes: &[String]) -> Self {
+        let mut kept = self.clone();
+        kept.0.retain(|axis, _| axes.contains(axis));
+        kept
+    }
+
     pub(crate) fn count(&self, axis: &str) -> Option<u64> {
         match self.0.get(axis)? {
             Value::Count(count) => Some(*count),
@@ -83,6 +90,13 @@ impl Value {
             Self::Count(count) => count.to_string(),
             Self::Text(text) => text.clone(),
         }
+    }
+}
+
+/// A count in plain digits, whatever its axis.
+impl fmt::Display for Value {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&self.formatted_for(""))
     }
 }
 

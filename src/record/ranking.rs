@@ -3,6 +3,8 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::Params;
+
 /// The best of a kernel's configurations that solve the same problem on one device.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct Ranking {
@@ -21,6 +23,46 @@ pub(crate) struct Ranking {
     /// Null unless both roofs were measured.
     #[serde(default)]
     pub(crate) roofline: Option<RooflineShare>,
+    /// The values of the axes that define the problem.
+    #[serde(default)]
+    pub(crate) problem: Params,
+    /// Every configuration, as indices into the results, the best first. The finalists of a search
+    /// come before all others.
+    #[serde(default)]
+    pub(crate) ranked: Vec<usize>,
+    /// How to build and launch the best, in order.
+    #[serde(default)]
+    pub(crate) launches: Vec<KernelLaunch>,
+    /// How much each axis matters, the most first. Empty if there are too few results to tell.
+    #[serde(default)]
+    pub(crate) effects: Vec<AxisEffect>,
+}
+
+/// One launch of a user's kernel.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub(crate) struct KernelLaunch {
+    /// Its name, with any template arguments.
+    pub(crate) kernel: String,
+    /// The build options, macros included.
+    pub(crate) options: String,
+    /// Work-items in each dimension, rounded up to whole groups.
+    pub(crate) global: Vec<u64>,
+    /// Work-items of a group in each dimension. Empty if the driver chooses.
+    pub(crate) group: Vec<u64>,
+    /// The size of its `local` arguments, which in CUDA are its dynamic shared memory.
+    pub(crate) local_bytes: u64,
+    /// The names of its arguments.
+    pub(crate) args: Vec<String>,
+    /// How many times in a row it is launched.
+    pub(crate) repeat: u64,
+}
+
+/// How much one axis changes the speed.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub(crate) struct AxisEffect {
+    pub(crate) axis: String,
+    /// An estimate of how much faster its best value is than its worst, with the other axes held.
+    pub(crate) percent: f64,
 }
 
 /// How close a configuration comes to the device's measured roofs.
@@ -38,6 +80,9 @@ pub(crate) struct RooflineShare {
     /// Null if the spec gives neither `flops` nor `ops`.
     #[serde(default)]
     pub(crate) percent_of_arithmetic: Option<f64>,
+    /// When the roofs were measured, in RFC 3339 form, if an earlier run did that.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) stored_at: Option<String>,
 }
 
 impl RooflineShare {

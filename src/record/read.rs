@@ -94,7 +94,11 @@ impl Record {
     }
 
     fn check_ranking(&self, ranking: &Ranking) -> Result<(), String> {
-        let others = ranking.slowest.iter().chain(&ranking.within_noise);
+        let others = ranking
+            .slowest
+            .iter()
+            .chain(&ranking.within_noise)
+            .chain(&ranking.ranked);
         self.check_evidence(ranking.device, [&ranking.best].into_iter().chain(others))
     }
 

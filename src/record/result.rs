@@ -8,6 +8,9 @@ use serde::{Deserialize, Serialize};
 
 use super::{Limit, Moment, Params, Telemetry};
 
+/// Begins the last line of a wrong result's reason. A command follows.
+pub(crate) const REPEAT_WITH: &str = "repeat with: ";
+
 /// One benchmark, with one value of each axis, on one device.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
@@ -250,6 +253,14 @@ impl CaseResult {
     pub(crate) fn merit(&self) -> f64 {
         let is_time = self.unit.is_some_and(|unit| !unit.higher_is_better());
         self.value.unwrap_or_default() * if is_time { -1.0 } else { 1.0 }
+    }
+
+    /// The figure if it is a rate, and its reciprocal if it is a time. Zero without one.
+    pub(crate) fn speed(&self) -> f64 {
+        match self.merit() {
+            time @ ..0.0 => -time.recip(),
+            rate => rate,
+        }
     }
 
     /// One of the further figures, by name.

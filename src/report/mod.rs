@@ -23,6 +23,7 @@ use std::path::Path;
 use serde::Serialize;
 
 use self::document::{Block, Detail, Passage};
+pub(crate) use self::run::launch_lines;
 use crate::analysis::compare::Comparison;
 use crate::analysis::fleet::Fleet;
 use crate::record::{Command, Record};

@@ -1,7 +1,7 @@
 //! Runs jobs in workers, under deadlines, and enters their results in the record.
 
 use std::collections::HashMap;
-use std::sync::mpsc::{self, Sender};
+use std::sync::mpsc::{self, Receiver, Sender};
 use std::time::{Duration, Instant};
 
 use super::child::{Child, Message};
@@ -9,7 +9,7 @@ use super::protocol::{Reply, Request};
 use super::{POLL, Runner};
 use crate::measure::CaseRequest;
 use crate::opencl::installed::environment_for;
-use crate::record::{CaseResult, DirectDriver, Record, Shrunk, Status, Telemetry};
+use crate::record::{CaseResult, DirectDriver, REPEAT_WITH, Record, Shrunk, Status, Telemetry};
 use crate::{running_time, suite};
 
 /// One case on one device.
@@ -60,9 +60,44 @@ struct Execution<'a> {
     record: &'a mut Record,
     tell: &'a mut dyn FnMut(&Record, RunEvent<'_>),
     running: Vec<Running<'a>>,
-    /// Workers between cases, by device.
+    workers: &'a mut Workers,
+}
+
+/// The worker processes of a run.
+pub(crate) struct Workers {
+    /// Those between cases, by device.
     idle: HashMap<usize, Child>,
+    sender: Sender<Message>,
+    messages: Receiver<Message>,
     last_entry: Instant,
+    /// A case that still runs then is ended, and gets no result.
+    pub(crate) give_up_at: Option<Instant>,
+    /// How many further processes of this run may be on the device, and so are no strangers.
+    pub(crate) own_processes: usize,
+}
+
+impl Workers {
+    pub(crate) fn new() -> Self {
+        let (sender, messages) = mpsc::channel();
+        Self {
+            idle: HashMap::new(),
+            sender,
+            messages,
+            last_entry: running_time::now(),
+            give_up_at: None,
+            own_processes: 0,
+        }
+    }
+
+    /// Passes on the last lines that their drivers printed.
+    pub(crate) fn end(&mut self, mut on_driver_output: impl FnMut(String)) {
+        self.idle.clear();
+        for message in self.messages.try_iter() {
+            if let Message::DriverOutput(line) = message {
+                on_driver_output(line);
+            }
+        }
+    }
 }
 
 impl Runner {
@@ -85,40 +120,48 @@ impl Runner {
         waves: &[Vec<Job>],
         tell: &mut dyn FnMut(&Record, RunEvent<'_>),
     ) {
-        let (sender, messages) = mpsc::channel();
+        let mut workers = Workers::new();
+        self.execute_with(&mut workers, record, waves, tell);
+        workers.end(|line| tell(record, RunEvent::DriverOutput(line)));
+    }
+
+    /// The same, with workers that live on afterwards.
+    pub(crate) fn execute_with(
+        &self,
+        workers: &mut Workers,
+        record: &mut Record,
+        waves: &[Vec<Job>],
+        tell: &mut dyn FnMut(&Record, RunEvent<'_>),
+    ) {
+        let give_up_at = workers.give_up_at;
+        let goes_on =
+            || !self.is_interrupted() && give_up_at.is_none_or(|end| running_time::now() < end);
         let mut execution = Execution {
             runner: self,
             record,
             tell,
             running: Vec::new(),
-            idle: HashMap::new(),
-            last_entry: running_time::now(),
+            workers,
         };
-        for wave in waves.iter().take_while(|_| !self.is_interrupted()) {
-            execution
-                .idle
+        for wave in waves.iter().take_while(|_| goes_on()) {
+            (execution.workers.idle)
                 .retain(|&device, _| wave.iter().any(|job| job.device == device));
-            wave.iter().for_each(|job| execution.start(job, &sender));
-            while !execution.running.is_empty() && !self.is_interrupted() {
+            wave.iter().for_each(|job| execution.start(job));
+            while !execution.running.is_empty() && goes_on() {
                 let waiting = running_time::now();
-                if let Ok(message) = messages.recv_timeout(POLL) {
+                if let Ok(message) = execution.workers.messages.recv_timeout(POLL) {
                     execution.handle(message);
                 }
                 execution.pass_time(running_time::since(waiting));
                 (execution.tell)(execution.record, RunEvent::Tick);
             }
         }
-        execution.running.clear();
-        execution.idle.clear();
-        messages
-            .try_iter()
-            .for_each(|message| execution.handle(message));
         record.interrupted |= self.is_interrupted();
     }
 }
 
 impl<'a> Execution<'a> {
-    fn start(&mut self, job: &'a Job, sender: &Sender<Message>) {
+    fn start(&mut self, job: &'a Job) {
         let is_hang =
             |result: &CaseResult| result.device == job.device && result.status == Status::TimedOut;
         if job.is_dropped_after_hang && self.record.results.iter().any(is_hang) {
@@ -127,11 +170,8 @@ impl<'a> Execution<'a> {
         (self.tell)(self.record, RunEvent::Started(job));
         let started = running_time::now();
         let driver = self.record.devices[job.device].direct_driver.as_ref();
-        match self
-            .idle
-            .remove(&job.device)
-            .map_or_else(|| self.runner.spawn(driver, sender), Ok)
-        {
+        let idle = self.workers.idle.remove(&job.device);
+        match idle.map_or_else(|| self.runner.spawn(driver, &self.workers.sender), Ok) {
             Ok(child) => {
                 let device = Box::new(self.record.devices[job.device].clone());
                 child.send(&Request::Run {
@@ -164,7 +204,7 @@ impl<'a> Execution<'a> {
             .iter()
             .position(|running| running.child.id == id)
         else {
-            return self.idle.retain(|_, child| child.id != id);
+            return self.workers.idle.retain(|_, child| child.id != id);
         };
         match reply {
             Some(Reply::Ready) => self.running[at].is_ready = true,
@@ -180,16 +220,19 @@ impl<'a> Execution<'a> {
                 self.running[at].spent = Duration::ZERO;
                 (self.tell)(self.record, RunEvent::Progress(self.running[at].job, news));
             }
-            Some(Reply::Finished { result, bad_input }) => {
+            Some(Reply::Finished {
+                result,
+                bad_input,
+                is_usable,
+            }) => {
                 let Running {
                     job,
                     child,
                     started,
                     ..
                 } = self.running.remove(at);
-                // After a driver error the context may be unusable, so the next case starts afresh.
-                if result.status != Status::Failed {
-                    self.idle.insert(job.device, child);
+                if is_usable {
+                    self.workers.idle.insert(job.device, child);
                 }
                 self.enter(job, started, *result, bad_input);
             }
@@ -248,17 +291,24 @@ impl<'a> Execution<'a> {
             // The workers of other pairs have contexts on this card.
             seen.other_processes = None;
         }
+        if let Some(count) =
+            (result.telemetry.as_mut()).and_then(|seen| seen.other_processes.as_mut())
+        {
+            *count = count.saturating_sub(self.workers.own_processes as u32);
+        }
         result.sized_to_device = job.sized_to_device.clone();
         result.shrunk = job.shrunk.clone();
         result.seconds = running_time::since(started).as_secs_f64();
         if let (Status::Wrong, Some(reason)) = (result.status, &mut result.reason) {
-            *reason += &format!("\nrepeat with: {}", job.repeat);
+            *reason += &format!("\n{REPEAT_WITH}{}", job.repeat);
         }
         crate::analysis::assess::assess(&self.record.devices[job.device], &mut result);
         self.record.results.push(result);
-        self.record.seconds +=
-            running_time::since(std::mem::replace(&mut self.last_entry, running_time::now()))
-                .as_secs_f64();
+        self.record.seconds += running_time::since(std::mem::replace(
+            &mut self.workers.last_entry,
+            running_time::now(),
+        ))
+        .as_secs_f64();
         (self.tell)(self.record, RunEvent::Finished { bad_input });
     }
 }

@@ -1,5 +1,6 @@
 //! From a plan to a record. Drivers run only in worker processes, under deadlines.
 
+mod builders;
 mod child;
 mod cuda_cards;
 mod discover;
@@ -17,9 +18,10 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant, SystemTime};
 
+pub(crate) use builders::Builders;
 use child::Child;
 use discover::Discovered;
-pub(crate) use execute::{Job, RunEvent};
+pub(crate) use execute::{Job, RunEvent, Workers};
 pub use plan::Plan;
 pub(crate) use select::{select_benchmarks, select_devices};
 

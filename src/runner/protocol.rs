@@ -29,6 +29,11 @@ pub(super) enum Request {
         device: Box<Device>,
         request: CaseRequest,
     },
+    /// Like `Run`, for a user's kernel that is only to be compiled.
+    Build {
+        device: Box<Device>,
+        request: CaseRequest,
+    },
     /// The answer to [`Reply::Ready`].
     Go,
 }
@@ -54,7 +59,11 @@ pub(super) enum Reply {
     Finished {
         result: Box<CaseResult>,
         bad_input: bool,
+        /// Whether the worker can take another case.
+        is_usable: bool,
     },
+    /// A build has ended that needed no device.
+    Built,
 }
 
 pub(super) fn send(channel: &mut impl Write, message: &impl Serialize) -> io::Result<()> {

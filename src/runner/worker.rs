@@ -8,6 +8,7 @@ use std::sync::{Mutex, PoisonError};
 
 pub(crate) use super::protocol::WORKER_FLAG;
 use super::protocol::{Reply, Request, receive, send};
+use crate::analysis::ranking::is_user_kernel;
 use crate::measure::{Case, CaseError, CaseRequest, OpenDevice, Supervisor, Verified};
 use crate::record::{Api, CaseResult, Device, FreeMemory, Status, Telemetry};
 use crate::suite::OnlyApi;
@@ -88,7 +89,13 @@ pub(crate) fn serve() -> io::Result<()> {
             }
             Request::CountDevices { platform } => opencl::count_devices(platform).map(Reply::Count),
             Request::Describe { platform, index } => describe(platform, index),
-            Request::Run { device, request } => Ok(served
+            Request::Build { device, request } if request.api == Api::Cuda => {
+                if let Ok(trial) = serde_json::from_value(request.input) {
+                    suite::user_kernel::precompile_cuda(&device, &trial);
+                }
+                Ok(Reply::Built)
+            }
+            Request::Run { device, request } | Request::Build { device, request } => Ok(served
                 .get_or_insert_with(|| ServedDevice::open(*device, request.api))
                 .run(&request, &connection)),
             Request::Go => continue,
@@ -159,6 +166,8 @@ impl ServedDevice {
             },
         );
         let bad_input = matches!(outcome, Err(CaseError::BadInput(_)));
+        // In a search, many configurations may fail to compile, and that harms no context.
+        let is_refused = matches!(outcome, Err(CaseError::NotBuilt(_)));
         let mut result = CaseResult::new(
             &request.benchmark,
             0,
@@ -171,6 +180,8 @@ impl ServedDevice {
         }
         result.telemetry = self.monitor.end_case(result.status == Status::Failed);
         Reply::Finished {
+            // After a driver error the context may be unusable.
+            is_usable: result.status != Status::Failed || is_refused && is_user_kernel(&result),
             result: Box::new(result),
             bad_input,
         }

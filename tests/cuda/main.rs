@@ -9,7 +9,9 @@ mod commands;
 mod faults;
 mod nvrtc;
 mod pairs;
+mod user_kernels;
 
+use std::path::Path;
 use std::process::Command;
 
 use layer::{CUDA_CARD, Quirk};
@@ -22,6 +24,15 @@ fn on_card(quirks: &[Quirk]) -> Vec<Quirk> {
 fn command(quirks: &[Quirk], words: &str) -> Command {
     let mut command = layer::gpugauge(&on_card(quirks));
     command.args(words.split(' '));
+    command
+}
+
+/// A command whose kernels the real NVRTC compiles. The stand-in driver runs none of them.
+fn with_real_nvrtc(quirks: &[Quirk], words: &str) -> Command {
+    let environment = Path::new(env!("CARGO_TARGET_TMPDIR")).join("nvrtc");
+    assert!(environment.exists(), "scripts/ensure-nvrtc has been run");
+    let mut command = command(quirks, words);
+    (command.env_remove("GPUGAUGE_NVRTC")).env("VIRTUAL_ENV", environment);
     command
 }
 

@@ -1,12 +1,11 @@
 //! The real NVRTC compiles every variant. The stand-in looks its kernels up, and runs none.
 
 use std::collections::BTreeSet;
-use std::path::Path;
 
 use serde_json::{Value, json};
 
-use crate::command;
 use crate::layer::{Quirk, Run, text};
+use crate::with_real_nvrtc;
 
 /// The kernels that every generation gets.
 const COMMON: &str = "chase checksum contend_global contend_local copy count_aggregated_4 \
@@ -27,14 +26,8 @@ const RUNS: [&str; 6] = [
 ];
 
 fn run(quirks: &[Quirk], words: &str, variant: usize) -> Run {
-    let environment = Path::new(env!("CARGO_TARGET_TMPDIR")).join("nvrtc");
-    assert!(environment.exists(), "scripts/ensure-nvrtc has been run");
-    let mut command = command(quirks, words.trim_end());
-    command
-        .args(["--api", "cuda"])
-        .env_remove("GPUGAUGE_NVRTC")
-        .env("VIRTUAL_ENV", environment)
-        .env("GPUGAUGE_RACE", variant.to_string());
+    let mut command = with_real_nvrtc(quirks, words.trim_end());
+    (command.args(["--api", "cuda"])).env("GPUGAUGE_RACE", variant.to_string());
     let run = Run::of(&mut command);
     assert_eq!(run.record["devices"][0]["cuda"]["nvrtc"], json!([12, 9]));
     // A race would go on without a variant that the compiler refuses.

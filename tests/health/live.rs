@@ -198,7 +198,8 @@ fn a_flipped_bit_or_a_crash_condemns_only_its_card() {
             Quirk::Decay(When::Every(7)),
             "faulty wrong-result",
             "soak was wrong",
-            CHECK,
+            // On a busy machine, a shorter soak may end before the fault has struck.
+            &*CHECK.replace("100ms", "3s"),
         ),
         (
             Quirk::FlipBit(When::Always),

@@ -74,6 +74,42 @@ fn mistakes_that_need_no_driver_are_found_without_one() {
             "n = '1..1Gi/64'\nm = '1..1Gi'",
             "the limit is 10000",
         ),
+        (
+            "group = 8",
+            "restrictions = ['n > 0', 'n < 9']",
+            "restriction 2, `n < 9`, leaves no case",
+        ),
+        (
+            "group = 8",
+            "restrictions = ['n >> 1']",
+            "restriction 1: in `n >> 1`",
+        ),
+        (
+            "group = 8",
+            "restrictions = ['len(z) > 1']",
+            "`z` is unknown",
+        ),
+        ("group = 8", "group = 'len(n)'", "len(n): it is no buffer"),
+        ("count = \"n\"", "count = 'len(y)'", "depends on itself"),
+        (
+            "group = 8",
+            "problem = ['m']",
+            "problem: there is no axis `m`",
+        ),
+        ("group = 8", "macros = 'n'", "true, or a list of axes"),
+        ("group = 8", "groups = 8", "`global` or `groups`, not both"),
+        ("kernel = \"twice\"", "", "`kernel` is missing"),
+        (
+            "group = 8",
+            "launches = [{ kernel = 'twice', repeat = 0 }]",
+            "there are 0 launches",
+        ),
+        (
+            input,
+            "kind = 'in', image = [2, 30]",
+            "an image takes no `count`",
+        ),
+        ("type = \"uint\",", "", "it needs a `type`"),
         ("\"plain\"", "\"twice\"", "the kernel itself"),
         ("\"plain\"", "'plain'\nargs = ['x', 'n']", "`y` is missing"),
         ("\"plain\"", "'plain'\nargs = ['y', 'z']", "`z` is unknown"),
@@ -152,6 +188,8 @@ fn bad_options_are_refused() {
     let source = project.text("twice.cl");
     let project = project.file("twice.txt", &source);
     for (option, value, cause) in [
+        ("--max-cases", "0", "--max-cases"),
+        ("--max-time", "soon", "--max-time"),
         ("--set", "m=1", "no axis `m` to set"),
         ("--set", "n=1,000", "starts with a zero"),
         ("--set", "n=many", "`many`, which is not a number"),

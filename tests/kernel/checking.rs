@@ -1,7 +1,7 @@
 //! No wrong, missing or stray work gives a checked figure.
 
-use crate::layer::{Quirk, When, Work};
-use crate::project::{BODY, Project, REFERENCE, statuses};
+use crate::layer::{self, Quirk, Run, When, Work};
+use crate::project::{BODY, Project, REFERENCE, reason, statuses};
 
 fn dropping(work: Work, when: When) -> [Quirk; 2] {
     [Quirk::SpareHarness, Quirk::Drop(work, when)]
@@ -60,8 +60,8 @@ fn a_dropped_reference_proves_nothing() {
 
 #[test]
 fn every_timed_launch_is_checked() {
-    // The reference, two untimed launches, then the three samples.
-    for launch in 4..=6 {
+    // The reference, an untimed launch, then the three samples.
+    for launch in 2..=5 {
         let quirks = dropping(Work::Launches, When::Every(launch));
         for project in [Project::new(), of_integers(), in_place()] {
             project.is_wrong(&quirks, "as they were before the launch");
@@ -112,6 +112,57 @@ fn writes_past_the_end_are_caught() {
     project.is_wrong(&[], "`x` was written past its end");
     let project = Project::new().source("if (k < n)", "");
     project.is_wrong(&[], "the reference: `y` was written past");
+}
+
+#[test]
+fn reading_an_out_buffer_is_named_as_the_cause() {
+    let cause = "reads `y`, and an \"out\" buffer holds nothing of use before a launch; \
+                 make its kind \"inout\"";
+    for project in [Project::new as fn() -> Project, of_integers] {
+        let adding = |to| project().source(to, &to.replace("] =", "] +="));
+        adding("y[i] =").is_wrong(&[], &format!("the kernel {cause}"));
+        adding("y[k] =").is_wrong(&[], &format!("the reference {cause}"));
+        for other_fault in ["if (i < n) y[i] = 3 * x[i];", "if (i < 9) y[i] = 2 * x[i];"] {
+            let run = project().source(BODY, other_fault).run(&[]);
+            assert!(
+                reason(&run.results()[0]).starts_with("`y`: "),
+                "{}",
+                run.record
+            );
+        }
+    }
+}
+
+#[test]
+fn a_wrong_case_comes_with_one_line_that_repeats_it_alone() {
+    let project = of_integers().modes("[0, 1, 2]");
+    let project = project.source("2 * x[i]", "2 * x[i] ^ (MODE == 1 && i == 7 ? 3 : 0)");
+    let mut command = project.command(&[]);
+    let output = (command
+        .env("COLUMNS", "60")
+        .arg("-o")
+        .arg(project.path("run.json")))
+    .output();
+    let printed = String::from_utf8(output.unwrap().stdout).unwrap();
+    let mut lines = printed.lines().map(str::trim);
+    let line = lines.find_map(|line| line.strip_prefix("repeat with: gpugauge "));
+    let stored = project.text("run.json");
+
+    let again = Run::of(layer::gpugauge(&[]).args(shlex::split(line.unwrap()).unwrap()));
+    assert_eq!(statuses(&again), ["wrong"]);
+    let mismatch = reason(&again.results()[0]).lines().nth(1).unwrap();
+    assert!(mismatch.ends_with("differing bits 0x00000003") && stored.contains(mismatch));
+    assert_eq!(project.text("run.json"), stored);
+}
+
+#[test]
+fn a_case_that_writes_an_input_does_not_spoil_the_next() {
+    let project = Project::new().modes("[1, 2]");
+    let project = project.source(
+        BODY,
+        &format!("{BODY} if (MODE == 1 && i == 0) x[0] = x[n + 9] = 5;"),
+    );
+    assert_eq!(statuses(&project.run(&[])), ["wrong", "passed"]);
 }
 
 #[test]

@@ -1,12 +1,17 @@
 //! `gpugauge kernel`, on PoCL.
 
+mod arguments;
 mod bad_input;
+mod chains;
 mod checking;
 mod data_files;
 #[path = "../common/formats.rs"]
 mod formats;
 #[path = "../common/layer.rs"]
 mod layer;
+mod problems;
 mod project;
+mod resuming;
+mod searches;
 mod sweeps;
 mod version_1;

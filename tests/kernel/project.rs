@@ -157,6 +157,19 @@ pub fn statuses(run: &Run) -> Vec<&str> {
     results.map(|r| r["status"].as_str().unwrap()).collect()
 }
 
+/// How often the log of [`Quirk::Log`] shows a launch of this kernel.
+pub fn launches_of(kernel: &str, log: &str) -> usize {
+    let is_one =
+        |line: &&str| line.split(' ').skip_while(|word| *word != "launch").nth(1) == Some(kernel);
+    log.lines().filter(is_one).count()
+}
+
+/// The winner of each problem.
+pub fn winners(run: &Run) -> Vec<&Value> {
+    let rankings = run.record["rankings"].as_array().into_iter().flatten();
+    (rankings.map(|ranking| &run.results()[ranking["best"].as_u64().unwrap() as usize])).collect()
+}
+
 pub fn reason(result: &Value) -> &str {
     result["reason"].as_str().unwrap_or_default()
 }

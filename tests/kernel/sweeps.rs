@@ -8,7 +8,12 @@ use crate::project::*;
 
 #[test]
 fn the_examples_pass_at_awkward_sizes() {
-    for (spec, size, cases) in [("saxpy", "n=1003", 4), ("stencil", "side=37", 6)] {
+    for (spec, size, cases) in [
+        ("saxpy", "n=1003", 4),
+        ("stencil", "side=37", 6),
+        ("sum", "n=70001", 6),
+        ("blur", "side=37", 6),
+    ] {
         let spec = in_repository(&format!("examples/{spec}.toml"));
         let run = Run::of(quick(&spec, &[]).args(["--set", size]));
         assert_checked(&run);
@@ -24,6 +29,7 @@ fn the_best_case_is_named_and_placed_under_the_roofline() {
     let run_with = |options: &[&str]| {
         let mut command = layer::gpugauge(&[Quirk::MaxAllocation(1 << 20)]);
         command.current_dir(project.path(""));
+        command.env("XDG_CACHE_HOME", project.path("cache"));
         Run::of(command.args(["kernel", "spec.toml"]).args(options))
     };
     let run = run_with(&Vec::from_iter(formats::every_file()));
@@ -63,7 +69,15 @@ fn the_best_case_is_named_and_placed_under_the_roofline() {
     );
     assert_close(figure(best, "of the roofline"), 100.0 * value(best) / roof);
     assert!(text.contains("% of the device's measured memory roof"));
-    assert_eq!(run_with(&["--no-roofline"]).results().len(), 2);
+    assert!(run_with(&["--no-roofline"]).record["rankings"][0]["roofline"].is_null());
+
+    let later = run_with(&[]);
+    let stored = &later.record["rankings"][0]["roofline"];
+    assert_eq!(
+        (later.results().len(), &stored["arithmetic"]),
+        (2, &roofs["arithmetic"])
+    );
+    assert!(stored["stored_at"].is_string() && roofs["stored_at"].is_null());
 }
 
 #[test]
@@ -138,6 +152,61 @@ fn files_from_windows_work() {
     let project = project.file("spec.toml", spec).file("twice.cl", source);
     project.passes(&[]);
     project.file("twice.cl", utf16).passes(&[]);
+}
+
+#[test]
+fn a_value_may_be_a_build_option_or_nothing() {
+    let project = Project::new().spec(
+        "[axes]",
+        "options = '{flag}'\n[axes]\nflag = ['', '-DTWO=3']",
+    );
+    let project = project.source(
+        "kernel void twice",
+        "#ifndef TWO\n#define TWO 2\n#endif\nkernel void twice",
+    );
+    let run = project.source("2 * x[i]", "TWO * x[i]").run(&[]);
+    assert_eq!(statuses(&run), ["passed", "wrong"]);
+}
+
+#[test]
+fn cold_caches_are_filled_with_other_data_before_each_timed_launch() {
+    let project = Project::new();
+    let run = Run::of(
+        project
+            .command(&[Quirk::Log(project.path("log"))])
+            .arg("--cold"),
+    );
+    assert_checked(&run);
+    assert_eq!(run.results()[0]["benchmark"], "kernel/twice-cold");
+    let log = project.text("log");
+    let stretches = Vec::from_iter(log.split("launch twice"));
+    let follows_filling = stretches
+        .iter()
+        .map(|before| before.contains("launch checksum"));
+    assert_eq!(
+        Vec::from_iter(follows_filling),
+        [false, true, true, true, false]
+    );
+}
+
+#[test]
+fn expectations_are_judged() {
+    let project = Project::new();
+    for (floor, exit) in [("1e-9", 0), ("1e9", 1)] {
+        let text =
+            format!("format_version = 1\n[[expect]]\nbenchmark = 'kernel/twice'\nmin = {floor}");
+        std::fs::write(project.path("floor.toml"), text).unwrap();
+        let run = Run::of(
+            project
+                .command(&[])
+                .arg("--expect")
+                .arg(project.path("floor.toml")),
+        );
+        assert_eq!(
+            (run.exit, &run.record["expectations"][0]["met"]),
+            (Some(exit), &(exit == 0).into())
+        );
+    }
 }
 
 #[test]

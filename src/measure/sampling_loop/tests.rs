@@ -67,6 +67,7 @@ impl Simulation {
             timer,
             host_clock: self,
             supervisor: self,
+            has_run: false,
         }
     }
 

@@ -101,6 +101,7 @@ fn course(moments: &[Moment], quantity: &Quantity) -> Option<Chart> {
         x: (format!("time, {time_unit}"), Kind::Linear),
         y: (unit.to_owned(), Kind::Linear),
         series: vec![series],
+        scattered: Vec::new(),
         marks: Vec::new(),
         guide: Vec::new(),
     };

@@ -191,6 +191,7 @@ impl Subject<'_> {
                 },
             ),
             series,
+            scattered: Vec::new(),
             marks,
             guide,
         };

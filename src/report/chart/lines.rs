@@ -24,6 +24,8 @@ pub(super) struct Lines {
     pub(super) x: (String, Kind),
     pub(super) y: (String, Kind),
     pub(super) series: Vec<Series>,
+    /// Dots that no line joins, behind the series.
+    pub(super) scattered: Vec<Series>,
     pub(super) marks: Vec<Mark>,
     /// A dotted line behind the series.
     pub(super) guide: Vec<(f64, f64)>,
@@ -31,10 +33,15 @@ pub(super) struct Lines {
 
 impl Lines {
     pub(super) fn draw(mut self, title: &str, reading: &str) -> Chart {
-        for series in &mut self.series {
+        for series in self.series.iter_mut().chain(&mut self.scattered) {
             (series.points).retain(|(x, y, _)| self.x.1.admits(*x) && self.y.1.admits(*y));
         }
-        let points = || self.series.iter().flat_map(|series| &series.points);
+        let points = || {
+            self.series
+                .iter()
+                .chain(&self.scattered)
+                .flat_map(|series| &series.points)
+        };
         let xs = Scale::new(self.x.1, points().map(|p| p.0), (LEFT, RIGHT));
         let ys = Scale::new(self.y.1, points().map(|p| p.1), (BOTTOM, TOP));
         let place = |x, y| (xs.place(x), ys.place(y));
@@ -61,6 +68,10 @@ impl Lines {
         if !self.guide.is_empty() {
             chart.line("guide", self.guide.iter().map(|&(x, y)| place(x, y)));
         }
+        for dots in &self.scattered {
+            (dots.points.iter()).for_each(|(x, y, tip)| chart.dot(&dots.class, place(*x, *y), tip));
+            chart.explain(&dots.class, &dots.name);
+        }
         for Series {
             name,
             class,
@@ -68,7 +79,10 @@ impl Lines {
         } in &self.series
         {
             chart.line(class, points.iter().map(|&(x, y, _)| place(x, y)));
-            for (x, y, tip) in points.iter().filter(|_| points.len() <= MOST_DOTS) {
+            for (x, y, tip) in points
+                .iter()
+                .filter(|_| points.len() <= MOST_DOTS && self.scattered.is_empty())
+            {
                 chart.dot(class, place(*x, *y), tip);
             }
             if !name.is_empty() {

@@ -7,6 +7,7 @@ mod grid;
 mod lines;
 mod scale;
 mod timeline;
+mod tuning;
 
 use crate::record::CaseResult;
 use crate::suite::{self, ChartSpec};
@@ -17,6 +18,7 @@ pub(super) use self::course::courses;
 pub(super) use self::curves::{Source, curves};
 pub(super) use self::grid::grids;
 pub(super) use self::timeline::timelines;
+pub(super) use self::tuning::tuning;
 
 /// How many series colours the style sheet has.
 const COLOURS: usize = 8;

@@ -15,7 +15,9 @@ pub(super) struct Conclusions<'a> {
 impl<'a> Conclusions<'a> {
     /// Those that the record holds. An older record has none, so they come from its results.
     pub(super) fn of(record: &'a Record) -> Self {
-        let (advice, rankings) = match record.advice.is_empty() && record.rankings.is_empty() {
+        let is_old =
+            record.advice.is_empty() && record.rankings.is_empty() && record.tuning.is_none();
+        let (advice, rankings) = match is_old {
             true => (
                 analysis::advice::conclude(record),
                 analysis::ranking::recover(record),

@@ -1,17 +1,21 @@
 //! A run for other programs: CSV and JUnit.
 
+use std::collections::HashMap;
+
 use super::card::{self, Card};
 use super::conclusions::Conclusions;
 use super::{advice, ranking, results};
 use crate::analysis::assess::with_current_warnings;
 use crate::analysis::health::judge;
+use crate::analysis::ranking::is_user_kernel;
 use crate::record::{
-    Advice, Api, CaseResult, Health, HealthVerdict, Params, Ranking, Record, Status, Value,
+    Advice, Api, CaseResult, Health, HealthVerdict, Params, Ranking, Record, Status, Unit, Value,
 };
 use crate::report::csv::{Cell, Csv, Line};
 use crate::report::document::Detail;
 use crate::report::junit::{Check, Outcome, Suite};
 use crate::report::{format, health, sweep};
+use crate::suite::user_kernel::TIME;
 
 const INTERRUPTED: &str = "the run was stopped before its last case";
 
@@ -19,7 +23,7 @@ const COLUMNS: &str = "benchmark params status value unit check spread_percent l
     percent_of_limit reason warnings device device_name host kind";
 
 /// These follow the axes, so that no column of the first release has moved.
-const LAST_COLUMNS: &str = "speed celsius core_mhz memory_mhz watts link";
+const LAST_COLUMNS: &str = "speed celsius core_mhz memory_mhz watts link rank time_us";
 
 pub(in crate::report) fn csv_of(records: &[Record]) -> Csv {
     let results = records.iter().flat_map(|record| &record.results);
@@ -45,14 +49,18 @@ fn add_lines(sheet: &mut Csv, record: &Record) {
             .with("device_name", device.map(|d| &*record.devices[d].name))
     };
     let (cards, _) = card::all_of(record);
-    for case in &record.results {
+    let conclusions = Conclusions::of(record);
+    let ranked = conclusions.rankings.iter().map(|ranking| &ranking.ranked);
+    let ranks: HashMap<usize, u64> =
+        (ranked.flat_map(|all| all.iter().copied().zip(1..))).collect();
+    for (index, case) in record.results.iter().enumerate() {
         let is_low = cards.iter().any(|card| card.is_low(case, None));
         let line = line("result", Some(case.device), &case.status.to_string());
         let line = line.with("speed", is_low.then_some("low"));
+        let line = line.with("rank", ranks.get(&index).copied());
         sheet.lines.push(with_result(line, case));
     }
     // These have no benchmark and no value, so that no sum over the results counts them.
-    let conclusions = Conclusions::of(record);
     for advice in &conclusions.advice {
         let status = if advice.confirmed {
             "confirmed"
@@ -115,6 +123,7 @@ fn with_result(line: Line, case: &CaseResult) -> Line {
         .with("benchmark", case.benchmark.as_str())
         .with("value", case.value)
         .with("unit", case.unit())
+        .with("time_us", kernel_time(case))
         .with(
             "check",
             (case.status == Status::Passed).then(|| format::check(case.unchecked)),
@@ -125,6 +134,12 @@ fn with_result(line: Line, case: &CaseResult) -> Line {
         .with("reason", case.reason.as_deref())
         .with("warnings", case.warnings.join("\n"));
     with_params(line, &case.params)
+}
+
+/// Of one launch or chain of a user's kernel, in microseconds.
+fn kernel_time(case: &CaseResult) -> Option<f64> {
+    let main = case.value.filter(|_| case.unit == Some(Unit::Microseconds));
+    main.or(case.figure(TIME)).filter(|_| is_user_kernel(case))
 }
 
 fn with_params(line: Line, params: &Params) -> Line {

@@ -9,6 +9,8 @@ mod export;
 mod figures;
 mod findings;
 mod gauges;
+mod launches;
+mod leaders;
 mod overview;
 mod page;
 mod ranking;
@@ -26,6 +28,7 @@ use crate::record::{CaseResult, Record};
 
 pub(super) use export::{csv_of, suites_failing_on};
 pub(super) use findings::expectations;
+pub(crate) use launches::launch_lines;
 
 impl Report for Record {
     fn title(&self) -> String {

@@ -3,8 +3,9 @@
 use super::card::{self, Card};
 use super::conclusions::Conclusions;
 use super::figures::{self, Figure};
-use super::{findings, overview, provenance, results, warnings};
+use super::{findings, leaders, overview, provenance, results, warnings};
 use crate::analysis::caches;
+use crate::analysis::ranking::is_user_kernel;
 use crate::analysis::roofline::Roofline;
 use crate::record::Record;
 use crate::report::chart::{self, Source};
@@ -70,13 +71,17 @@ fn card_blocks(card: &Card, conclusions: &Conclusions) -> Vec<Block> {
         false => Default::default(),
     };
     blocks.extend(concluded);
+    let long = leaders::long_rankings(card.record, card.index);
+    blocks.extend(leaders::table(card.record, &long));
     blocks.extend(card.failures("the table of every case has them all"));
     blocks.push(Block::Readings(card.readings.tiles(card.health.as_ref())));
     let (of_soak, headlines): (Vec<_>, Vec<_>) =
         (headlines.into_iter()).partition(|figure| figure.load.is_some());
     blocks.extend([tiles(&headlines), tiles(&of_soak)]);
     blocks.extend(findings::soak_caption(card));
-    blocks.extend(warnings::mild(card.record, &card.cases));
+    if long.is_empty() {
+        blocks.extend(warnings::mild(card.record, &card.cases));
+    }
     if card.is_in_full {
         blocks.push(charts(card));
     }
@@ -109,13 +114,22 @@ fn tiles(figures: &[Figure]) -> Block {
 }
 
 fn charts(card: &Card) -> Block {
+    let record = card.record;
+    let mut cases = card.cases.clone();
+    // Its cases lie on no curve.
+    cases.retain(|case| !(record.is_search() && is_user_kernel(case)));
     let source = Source {
         name: "",
-        cases: card.cases.clone(),
+        cases,
         roofline: Roofline::measured(card.record, card.index),
         levels: caches::levels(card.record, card.index),
     };
-    let mut charts = chart::curves(&[source]);
+    let rankings = record
+        .rankings
+        .iter()
+        .filter(|one| one.device == card.index);
+    let mut charts = Vec::from_iter(rankings.flat_map(|one| chart::tuning(record, one)));
+    charts.extend(chart::curves(&[source]));
     charts.extend(chart::grids(&card.cases));
     charts.extend(chart::timelines(&card.cases));
     charts.extend(chart::courses(&card.cases));

@@ -1,9 +1,15 @@
 //! The best configuration of a user's kernel, in words.
 
+use super::launch_lines;
+use crate::analysis::ranking::is_user_kernel;
 use crate::record::{Ranking, Record, RooflineShare, Unit};
-use crate::report::document::List;
+use crate::report::document::{List, Passage, Tone};
 use crate::report::format::{self, decimal, number};
 use crate::suite::compute::roofline::ROOFLINE;
+use crate::units::whole;
+
+/// In percent. Noise alone can give an axis less.
+const NOTABLE_EFFECT: f64 = 5.0;
 
 pub(super) fn best(record: &Record, ranking: &Ranking) -> List {
     let (best, device, count) = (
@@ -28,14 +34,65 @@ pub(super) fn best(record: &Record, ranking: &Ranking) -> List {
         title += &format!(", the fastest of {count}");
     }
     let within_noise = ranking.within_noise.split_first().map(|(&first, rest)| {
-        let first = &record.results[first].params;
+        let mut first = record.results[first].params.clone();
+        if first.0.len() > 3 {
+            first
+                .0
+                .retain(|axis, value| best.params.0.get(axis) != Some(value));
+        }
+        let with = if first.0.len() < best.params.0.len() {
+            "the same with "
+        } else {
+            ""
+        };
+        let first = format!("{with}{first}");
         match rest.len() {
             0 => format!("Within noise of it: {first}."),
             more => format!("Within noise of it: {first}, and {more} more."),
         }
     });
     let under_roof = ranking.roofline.as_ref().and_then(under_roof);
-    List::new(&(title + "."), within_noise.into_iter().chain(under_roof))
+    let findings = [
+        extent_of_search(record, ranking),
+        within_noise,
+        effects(ranking),
+        under_roof,
+    ];
+    let mut list = List::new(&(title + "."), findings.into_iter().flatten());
+    if count > 1 || record.is_search() {
+        let code = launch_lines(&ranking.launches, best.api());
+        (list.items).splice(
+            ..0,
+            code.iter().map(|line| Passage::one_line(Tone::Plain, line)),
+        );
+    }
+    list
+}
+
+fn extent_of_search(record: &Record, ranking: &Ranking) -> Option<String> {
+    let legal = record
+        .tuning
+        .as_ref()
+        .filter(|tuning| tuning.is_search())?
+        .legal_cases;
+    let own = (record.results.iter()).filter(|r| r.device == ranking.device && is_user_kernel(r));
+    let tried = own.count() as u64;
+    (tried < legal).then(|| {
+        let (tried, legal) = (whole(tried), whole(legal));
+        format!("The search tried {tried} of {legal} legal cases, so a faster one may exist.")
+    })
+}
+
+fn effects(ranking: &Ranking) -> Option<String> {
+    let notable = ranking
+        .effects
+        .iter()
+        .filter(|effect| effect.percent >= NOTABLE_EFFECT);
+    let words = notable
+        .take(4)
+        .map(|one| format!("{} ({}%)", one.axis, decimal(one.percent, 0)));
+    let words = Vec::from_iter(words).join(", ");
+    (!words.is_empty()).then(|| format!("The axes that change the speed most: {words}."))
 }
 
 /// With four digits, since rivals may differ only in the last.
@@ -85,6 +142,9 @@ fn under_roof(share: &RooflineShare) -> Option<String> {
             decimal(ridge, 1),
         );
     }
+    if let Some(date) = share.stored_at.as_ref().and_then(|at| at.get(..10)) {
+        text += &format!(" The roofs are from {date}; --new-roofline measures them again.");
+    }
     if percent > 105.0 {
         text += " A kernel passes a roof when a cache serves its data, when it uses other \
                  units than those of its buffers' type, or when the spec overstates its work.";
@@ -105,6 +165,7 @@ mod tests {
                 arithmetic_type: "fp32".to_owned(),
                 percent_of_memory: Some(memory),
                 percent_of_arithmetic: Some(fp32),
+                stored_at: None,
             };
             under_roof(&share).unwrap()
         };

@@ -4,7 +4,7 @@ use super::card::{self, Card};
 use super::conclusions::Conclusions;
 use super::figures::{self, Figure};
 use super::results::COLUMNS;
-use super::{findings, overview, results, warnings};
+use super::{findings, leaders, overview, results, warnings};
 use crate::record::{CaseResult, Record, Status};
 use crate::report::document::{Block, Detail, Row, Tone};
 use crate::report::format;
@@ -59,6 +59,14 @@ struct Body {
 
 /// For `advise` and `kernel`, whose cases are the user's own and keep their names.
 fn conclusions_and_evidence(card: &Card, conclusions: &Conclusions) -> Body {
+    let long = leaders::long_rankings(card.record, card.index);
+    if !long.is_empty() {
+        let mut blocks = conclusions.blocks(card.index);
+        blocks.extend(leaders::table(card.record, &long));
+        blocks.extend(leaders::the_rest(card));
+        let is_folded = true;
+        return Body { blocks, is_folded };
+    }
     let mut shown = conclusions.results_in_brief();
     shown.retain(|case| case.device == card.index);
     let mut rows = results::rows(card, &shown, Detail::Summary);

@@ -6,6 +6,7 @@ use anstyle::{AnsiColor, Style};
 use textwrap::{Options, WordSeparator, WordSplitter, WrapAlgorithm};
 
 use super::document::{Block, List, Passage, Tone};
+use crate::record::REPEAT_WITH;
 
 const GAP: &str = "  ";
 const NOTE_INDENT: &str = "    ";
@@ -46,14 +47,20 @@ fn add_blocks(lines: &mut Vec<String>, blocks: &[Block], room: usize) {
 }
 
 fn passage_lines(passage: &Passage, indent: &str, room: usize) -> Vec<String> {
-    let room = if passage.wraps {
-        room - indent.len()
-    } else {
-        usize::MAX
-    };
-    painted(style(passage.tone), &passage.text, room)
-        .map(|line| format!("{indent}{line}"))
-        .collect()
+    let lines = wrapped(passage, room - indent.len());
+    lines.map(|line| format!("{indent}{line}")).collect()
+}
+
+/// A command stays on one line, so that it can be copied.
+fn wrapped(passage: &Passage, room: usize) -> impl Iterator<Item = String> {
+    passage.text.split('\n').flat_map(move |line| {
+        let wraps = passage.wraps && !line.starts_with(REPEAT_WITH);
+        painted(
+            style(passage.tone),
+            line,
+            if wraps { room } else { usize::MAX },
+        )
+    })
 }
 
 /// An item that takes several lines has a hanging indent.
@@ -67,7 +74,7 @@ fn list_lines(list: &List, room: usize) -> Vec<String> {
     };
     for item in &list.items {
         let indents = std::iter::once(GAP).chain(std::iter::repeat(NOTE_INDENT));
-        let wrapped = painted(style(item.tone), &item.text, room - NOTE_INDENT.len());
+        let wrapped = wrapped(item, room - NOTE_INDENT.len());
         lines.extend(
             indents
                 .zip(wrapped)

@@ -65,7 +65,7 @@ impl ErrorTally {
         for &[place, index, expected, actual] in words[2..].as_chunks().0.iter().take(room) {
             let (place, bits) = ((self.locate)(place, index), expected ^ actual);
             self.first.push(format!(
-                "\nat {place}: expected {expected:#010x}, got {actual:#010x}, bits {bits:#010x}"
+                "\nat {place}: expected {expected:#010x}, got {actual:#010x}, differing bits {bits:#010x}"
             ));
         }
         Ok(())

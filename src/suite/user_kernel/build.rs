@@ -1,16 +1,15 @@
-//! Builds a user's kernel, and compares its parameters with the spec's arguments.
+//! Builds the kernels of a chain, and makes sure that they fit their arguments and the device.
 
-use std::env;
-use std::hash::{BuildHasher, RandomState};
-use std::path::Path;
-use std::sync::LazyLock;
+use std::cell::RefCell;
+use std::collections::HashSet;
 
-use super::configuration::{Argument, ArgumentValue, Call, Role, digest};
-use super::element::Type;
-use super::{LARGEST_TEXT, SpecError, at};
-use crate::gpu::{Arg, Kernel, Parameter, Program, Space};
+use super::configuration::Call;
+use super::program::{Programs, build_opencl};
+use super::signature;
+use super::trial::{Purpose, Trial};
+use crate::gpu::{Arg, Kernel, Parameter, Shape, Space, args};
 use crate::measure::{Case, CaseError, Result};
-use crate::text::{self, suggest};
+use crate::record::Api;
 use crate::units::Bytes;
 
 /// A kernel that takes the arguments of its call, and fits the device.
@@ -21,167 +20,132 @@ pub(super) struct BuiltKernel<'a> {
     pub(super) constants: Vec<usize>,
 }
 
-pub(super) fn build<'a>(case: &Case, call: &'a Call, all: &[Argument]) -> Result<BuiltKernel<'a>> {
-    let (program, name) = (compile(case, call)?, &call.kernel);
-    let names = program.kernel_names()?;
-    if !names.contains(name) {
-        let (path, hint) = (
-            call.source.display(),
-            suggest(name, names.iter().map(String::as_str)),
-        );
-        return Err(CaseError::BadInput(format!(
-            "{path} has no kernel `{name}`; {hint}"
-        )));
-    }
-    let kernel = Kernel::new(&program, name)?;
-    let args: Vec<&Argument> = call.args.iter().map(|&position| &all[position]).collect();
-    let parameters = kernel.parameters()?;
-    // Before any argument is set, since drivers differ in whether they count those.
-    let own_local = kernel.local_memory()?;
-    let agreement = check_signature(&kernel, &parameters, &args);
-    at(format_args!("kernel `{name}`"), agreement).map_err(CaseError::BadInput)?;
-    check_limits(case, call, own_local, &args)?;
-
-    let is_constant = |parameter: &Option<Parameter>| {
-        (parameter.as_ref()).is_some_and(|parameter| parameter.space == Space::Constant)
-    };
-    let constants = (call.args.iter().zip(&parameters)).filter(|(_, p)| is_constant(p));
-    Ok(BuiltKernel {
-        call,
-        kernel,
-        constants: constants.map(|(&position, _)| position).collect(),
-    })
+/// What a worker keeps of its builds.
+#[derive(Default)]
+pub(super) struct Builder {
+    programs: Programs,
+    /// Types of the user's own, each with a size that the spec gave and the compiler confirmed.
+    confirmed: RefCell<HashSet<(String, Bytes)>>,
 }
 
-fn compile(case: &Case, call: &Call) -> Result<Program> {
-    static THIS_WORKER: LazyLock<RandomState> = LazyLock::new(RandomState::new);
+impl Builder {
+    pub(super) fn build<'a>(
+        &self,
+        case: &Case,
+        trial: &Trial,
+        chain: &'a [Call],
+    ) -> Result<Vec<BuiltKernel<'a>>> {
+        (chain
+            .iter()
+            .map(|call| self.build_one(case, trial, call, chain)))
+        .collect()
+    }
 
-    let path = call.source.display();
-    let source = text::read(&call.source, LARGEST_TEXT);
-    let source = source.map_err(|error| CaseError::Failed(error.to_string()))?;
-    if digest(&source) != call.digest {
-        return Err(CaseError::Failed(format!("{path} changed during the run")));
-    }
-    let mut options = format!("-cl-kernel-arg-info -I . {}", call.options);
-    if source.contains("include") {
-        // A driver's cache of programs may overlook a changed header, but not a changed option.
-        options += &format!(" -DGPUGAUGE_RUN={}", THIS_WORKER.hash_one(&call.source));
-    }
-    let built = in_folder_of(&call.source, || case.bare_program(source, &options));
-    match at(format_args!("cannot enter the folder of {path}"), built).map_err(CaseError::Failed)? {
-        Err(CaseError::NotBuilt(log)) => Err(CaseError::NotBuilt(format!("{path}: {log}"))),
-        built => built,
-    }
-}
-
-/// Drivers disagree on how to quote a folder's name after `-I`, so the worker goes there.
-fn in_folder_of<T>(file: &Path, act: impl FnOnce() -> T) -> std::io::Result<T> {
-    let home = env::current_dir()?;
-    env::set_current_dir(home.join(file).parent().unwrap_or(&home))?;
-    let outcome = act();
-    env::set_current_dir(home).map(|()| outcome)
-}
-
-fn check_signature(
-    kernel: &Kernel,
-    parameters: &[Option<Parameter>],
-    args: &[&Argument],
-) -> std::result::Result<(), SpecError> {
-    if parameters.len() != args.len() {
-        let declared: Vec<String> = parameters.iter().flatten().map(declaration).collect();
-        let given: Vec<&str> = args.iter().map(|arg| arg.name.as_str()).collect();
-        return Err(format!(
-            "it takes {} arguments ({}), and the spec gives {} ({})",
-            parameters.len(),
-            declared.join(", "),
-            args.len(),
-            given.join(", ")
-        ));
-    }
-    let names: Vec<&String> = parameters.iter().flatten().map(|p| &p.name).collect();
-    for (index, (arg, parameter)) in (0..).zip(args.iter().zip(parameters)) {
-        let place = format!("argument {}, `{}`,", index + 1, arg.name);
-        let given = describe(arg);
-        if let Some(parameter) = parameter {
-            let declared = declaration(parameter);
-            if parameter.name != arg.name && names.contains(&&arg.name) {
-                return Err(format!(
-                    "{place} is out of order: the kernel has `{declared}` there"
-                ));
+    fn build_one<'a>(
+        &self,
+        case: &Case,
+        trial: &Trial,
+        call: &'a Call,
+        chain: &[Call],
+    ) -> Result<BuiltKernel<'a>> {
+        let (kernel, parameters) = self.programs.kernel(case, (call, chain), &trial.run)?;
+        // Before any argument is set, since drivers differ in whether they count those.
+        let own_local = kernel.local_memory()?;
+        let configuration = &trial.configuration;
+        let args = Vec::from_iter(configuration.parameters_of(call));
+        let blame = |problem| CaseError::BadInput(format!("kernel `{}`: {problem}", call.kernel));
+        // The steps of a chain pass the same buffers in changing roles.
+        signature::check(&parameters, &args, case.api(), chain.len() == 1).map_err(blame)?;
+        for (index, (arg, parameter)) in args.iter().zip(&parameters).enumerate() {
+            let Some(bytes) = arg.bytes() else { continue };
+            let (given, in_spec) = (Bytes(bytes.len() as u64), signature::in_spec(index, arg));
+            if let Some(parameter) = parameter
+                && let Some(size) = self.other_size(case, trial, (call, parameter), given)?
+            {
+                return Err(blame(format!(
+                    "{in_spec}, of {} bytes, and `{}` in the kernel, of {} bytes; \
+                     describe a struct with `fields`",
+                    given.0,
+                    signature::declaration(parameter),
+                    size.0
+                )));
             }
-            if !agrees(arg, parameter) {
-                return Err(format!(
-                    "{place} is {given} in the spec, and `{declared}` in the kernel"
-                ));
+            if case.api() == Api::OpenCl {
+                let refusal =
+                    |error| blame(format!("{in_spec}, which the kernel refuses: {error}"));
+                (kernel.set(index as u32, &Arg::Scalar(bytes.to_vec()))).map_err(refusal)?;
             }
         }
-        // The size is all that a driver can tell of a typedef.
-        if let ArgumentValue::Scalar { bytes, .. } = &arg.value
-            && let Err(error) = kernel.set(index, &Arg::Scalar(bytes.clone()))
-        {
-            return Err(format!(
-                "{place} is {given} in the spec, which the kernel refuses: {error}"
-            ));
-        }
+        check_limits(case, call, own_local + configuration.local_memory_of(call))?;
+
+        let is_constant = |parameter: &Option<Parameter>| {
+            (parameter.as_ref()).is_some_and(|parameter| parameter.space == Space::Constant)
+        };
+        let constants = (call.args.iter().zip(&parameters)).filter(|(_, p)| is_constant(p));
+        Ok(BuiltKernel {
+            call,
+            kernel,
+            constants: constants.map(|(&position, _)| position).collect(),
+        })
     }
-    Ok(())
-}
 
-fn agrees(arg: &Argument, parameter: &Parameter) -> bool {
-    let bare = parameter.type_name.trim_end_matches(['*', ' ']);
-    let base = bare.trim_end_matches(|c: char| c.is_ascii_digit());
-    let built_in = Type::named(base);
-    let is_pointer = parameter.type_name.contains('*');
-    let fits_space = match (&arg.value, parameter.space) {
-        (ArgumentValue::Buffer(_), Space::Global) | (ArgumentValue::Local(_), Space::Local) => {
-            is_pointer
+    /// The size of a parameter's value, if that is known and is not the `given` one.
+    fn other_size(
+        &self,
+        case: &Case,
+        trial: &Trial,
+        (call, parameter): (&Call, &Parameter),
+        given: Bytes,
+    ) -> Result<Option<Bytes>> {
+        let claim = (format!("{:?}", (&call.source, &parameter.type_name)), given);
+        // Asking takes a launch, which a process that only builds must not make beside a timed one.
+        let asks = parameter.size.is_none()
+            && signature::built_in(parameter).is_none()
+            && trial.purpose != Purpose::Prebuild
+            && !self.confirmed.borrow().contains(&claim);
+        let size = match asks {
+            true => size_by_compiler(case, trial, call, &parameter.type_name)?,
+            false => parameter.size,
+        };
+        let other = size.filter(|&size| size != given);
+        if asks && other.is_none() {
+            self.confirmed.borrow_mut().insert(claim);
         }
-        (ArgumentValue::Buffer(array), Space::Constant) => array.role == Role::In,
-        (ArgumentValue::Scalar { lanes, .. }, Space::Private) => match built_in {
-            Some(_) => bare[base.len()..].parse().unwrap_or(1) == *lanes,
-            None => bare != "sampler_t",
-        },
-        _ => false,
-    };
-    fits_space && built_in.is_none_or(|element| element == arg.element)
-}
-
-fn declaration(parameter: &Parameter) -> String {
-    let space = match parameter.space {
-        Space::Global => "global ",
-        Space::Constant => "constant ",
-        Space::Local => "local ",
-        Space::Private => "",
-    };
-    format!("{space}{} {}", parameter.type_name, parameter.name)
-}
-
-fn describe(arg: &Argument) -> String {
-    let element = arg.element;
-    match &arg.value {
-        ArgumentValue::Buffer(array) if array.role == Role::In => format!("a buffer of {element}"),
-        ArgumentValue::Buffer(_) => format!("a writable buffer of {element}"),
-        ArgumentValue::Local(_) => format!("local memory of {element}"),
-        ArgumentValue::Scalar { lanes: 1, .. } => format!("a scalar {element}"),
-        ArgumentValue::Scalar { lanes, .. } => format!("a scalar {element}{lanes}"),
+        Ok(other)
     }
 }
 
-fn check_limits(case: &Case, call: &Call, own_local: Bytes, args: &[&Argument]) -> Result<()> {
-    let (items, most) = (call.group_items(), case.device().max_group);
+/// Some OpenCL drivers accept any size for a struct. None if the compiler cannot be asked.
+fn size_by_compiler(case: &Case, trial: &Trial, call: &Call, name: &str) -> Result<Option<Bytes>> {
+    let probe = include_str!("size_of.cl").replace("GPUGAUGE_TYPE", name);
+    let program = match build_opencl(case, call, &probe, &trial.run) {
+        Err(CaseError::NotBuilt(_)) => return Ok(None),
+        built => built?,
+    };
+    let (kernel, size) = (
+        Kernel::new(&program, "gpugauge_size_of")?,
+        case.upload(&[0_u32])?,
+    );
+    (kernel.enqueue(case.queue(), &args![&size], &Shape::line(1, 1), 0..1, &[])?).wait()?;
+    let size = case.queue().read(&size)?[0];
+    Ok((size > 0).then_some(Bytes(size.into())))
+}
+
+fn check_limits(case: &Case, call: &Call, local: Bytes) -> Result<()> {
+    let device = case.device();
+    let (items, most) = (call.group_items(), device.max_group);
     if items as u64 > most {
         return Err(CaseError::Skipped(format!(
             "needs work-groups of {items}, more than the device's limit ({most})"
         )));
     }
-    let local = args.iter().fold(own_local, |sum, arg| match arg.value {
-        ArgumentValue::Local(size) => sum + size,
-        _ => sum,
-    });
-    let most = Bytes(case.device().local_memory);
+    let (most, name) = match (&device.cuda, case.api()) {
+        (Some(cuda), Api::Cuda) => (Bytes(cuda.shared_memory), "shared"),
+        _ => (Bytes(device.local_memory), "local"),
+    };
     if local > most {
         return Err(CaseError::Skipped(format!(
-            "needs {local} of local memory, more than the device's limit ({most})"
+            "needs {local} of {name} memory, more than the device's limit ({most})"
         )));
     }
     Ok(())

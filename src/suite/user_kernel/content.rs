@@ -48,6 +48,7 @@ impl Content {
             Start::Random(range) => {
                 with_type!(element, T => randomize::<T>(values, *range, stream.branch(1)))
             }
+            Start::Struct(bytes) => values.copy_from_slice(bytes),
             Start::File(path) => read(path, element, values)?,
         }
         Ok(content)
@@ -61,6 +62,13 @@ impl Content {
     /// What the same buffer holds at another time.
     pub(super) fn with_words(&self, words: Vec<u64>) -> Self {
         Self { words, ..*self }
+    }
+
+    /// The same guard, after values that are all zero.
+    pub(super) fn zeroed(&self) -> Self {
+        let mut zeroed = self.with_words(self.words.clone());
+        zeroed.bytes_mut().fill(0);
+        zeroed
     }
 
     pub(super) fn values<T: Element>(&self) -> &[T] {

@@ -80,8 +80,13 @@ impl DataFile {
             _ => format!("`{dtype}`"),
         };
         if found != wanted {
+            let how = if element == Type::Bfloat16 {
+                "view"
+            } else {
+                "astype"
+            };
             return Err(format!(
-                "it holds {found}, and the type is {element}; save it after .astype('{wanted}')"
+                "it holds {found}, and the type is {element}; save it after .{how}('{wanted}')"
             ));
         }
         let long_sides = header.shape().iter().filter(|&&side| side > 1).count();

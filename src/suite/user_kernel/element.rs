@@ -3,7 +3,7 @@
 use std::fmt::{self, Debug};
 
 use bytemuck::Pod;
-use half::f16;
+use half::{bf16, f16};
 use serde::{Deserialize, Serialize};
 
 use super::SpecError;
@@ -21,6 +21,7 @@ pub(super) enum Type {
     Long,
     Ulong,
     Half,
+    Bfloat16,
     Float,
     Double,
 }
@@ -29,7 +30,8 @@ pub(super) enum Type {
 macro_rules! with_type {
     ($type:expr, $name:ident => $body:expr) => {
         with_type!(@ $type, $name, $body, Char i8, Uchar u8, Short i16, Ushort u16, Int i32,
-            Uint u32, Long i64, Ulong u64, Half half::f16, Float f32, Double f64)
+            Uint u32, Long i64, Ulong u64, Half half::f16, Bfloat16 half::bf16,
+            Float f32, Double f64)
     };
     (@ $type:expr, $name:ident, $body:expr, $($variant:ident $rust:ty),*) => {
         match $type {
@@ -44,8 +46,15 @@ pub(super) use with_type;
 
 impl Type {
     /// The built-in type of this OpenCL C name.
-    pub(super) fn named(name: &str) -> Option<Self> {
-        Self::deserialize(toml::Value::from(name)).ok()
+    pub(super) fn parse(name: &str) -> Result<Self, SpecError> {
+        Self::deserialize(toml::Value::from(name)).map_err(|error| error.message().to_owned())
+    }
+
+    /// The element and the lanes of a name such as `float4` or `float`.
+    pub(super) fn with_lanes(name: &str) -> Option<(Self, usize)> {
+        let base = name.trim_end_matches(|c: char| c.is_ascii_digit());
+        let vector = || Some((Self::parse(base).ok()?, name[base.len()..].parse().ok()?));
+        Self::parse(name).ok().map(|own| (own, 1)).or_else(vector)
     }
 
     pub(super) fn size(self) -> usize {
@@ -53,15 +62,18 @@ impl Type {
     }
 
     pub(super) fn is_float(self) -> bool {
-        matches!(self, Self::Half | Self::Float | Self::Double)
+        matches!(
+            self,
+            Self::Half | Self::Bfloat16 | Self::Float | Self::Double
+        )
     }
 
-    /// NumPy's name, such as `float32`.
+    /// NumPy's name, such as `float32`. It has none for bfloat16, whose bits it keeps as `uint16`.
     pub(super) fn dtype(self) -> String {
         let class = match self {
             Self::Half | Self::Float | Self::Double => "float",
             Self::Char | Self::Short | Self::Int | Self::Long => "int",
-            Self::Uchar | Self::Ushort | Self::Uint | Self::Ulong => "uint",
+            Self::Uchar | Self::Ushort | Self::Uint | Self::Ulong | Self::Bfloat16 => "uint",
         };
         format!("{class}{}", 8 * self.size())
     }
@@ -145,7 +157,7 @@ macro_rules! floats {
         }
     )*};
 }
-floats!(f16: f16::from_f64, f32: |real| real as f32, f64: std::convert::identity);
+floats!(f16: f16::from_f64, bf16: bf16::from_f64, f32: |real| real as f32, f64: std::convert::identity);
 
 #[cfg(test)]
 mod tests {

@@ -1,5 +1,6 @@
 //! The numbers of a spec.
 
+use std::cmp::Ordering;
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
@@ -15,6 +16,19 @@ pub(super) enum Number {
     Whole(i128),
     Real(f64),
 }
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Operator {
+    Add,
+    Subtract,
+    Multiply,
+    Divide,
+    DivideDown,
+    Remainder,
+    Power,
+}
+
+const BY_ZERO: &str = "it divides by zero";
 
 impl Number {
     pub(super) fn parse(text: &str) -> Option<Self> {
@@ -38,11 +52,16 @@ impl Number {
         }
     }
 
-    pub(super) fn is_below(self, other: Self) -> bool {
+    pub(super) fn compare(self, other: Self) -> Ordering {
         match (self, other) {
-            (Self::Whole(a), Self::Whole(b)) => a < b,
-            _ => self.real() < other.real(),
+            (Self::Whole(a), Self::Whole(b)) => a.cmp(&b),
+            // No number is NaN.
+            _ => (self.real().partial_cmp(&other.real())).unwrap_or(Ordering::Equal),
         }
+    }
+
+    pub(super) fn is_true(self) -> bool {
+        self.compare(Self::Whole(0)).is_ne()
     }
 
     pub(super) fn rounded(self, round: fn(f64) -> f64) -> Self {
@@ -51,28 +70,72 @@ impl Number {
         rounded.whole().map_or(rounded, Self::Whole)
     }
 
-    pub(super) fn apply(self, operator: char, other: Self) -> Result<Self, SpecError> {
-        if operator == '/' && other.real() == 0.0 {
-            return Err("it divides by zero".to_owned());
+    /// Whole for a power of two, and for nothing else.
+    pub(super) fn log2(self) -> Result<Self, SpecError> {
+        if self.real() <= 0.0 {
+            return Err(format!("log2 needs a number above zero, not {self}"));
         }
-        let exact = match (self, operator, other) {
-            (Self::Whole(a), '+', Self::Whole(b)) => a.checked_add(b),
-            (Self::Whole(a), '-', Self::Whole(b)) => a.checked_sub(b),
-            (Self::Whole(a), '*', Self::Whole(b)) => a.checked_mul(b),
-            (Self::Whole(a), _, Self::Whole(b)) => a.checked_div(b).filter(|_| a % b == 0),
-            _ => None,
-        };
+        let real = self.real().log2();
+        Ok(match self.whole() {
+            Some(whole) if whole.count_ones() == 1 => Self::Whole(whole.ilog2().into()),
+            Some(whole) => {
+                let below = f64::from(whole.ilog2());
+                Self::Real(real.clamp(below.next_up(), (below + 1.0).next_down()))
+            }
+            None => Self::Real(real),
+        })
+    }
+
+    pub(super) fn apply(self, operator: Operator, other: Self) -> Result<Self, SpecError> {
+        use Operator::*;
+        if let (Self::Whole(a), Self::Whole(b)) = (self, other)
+            && let Some(exact) = operator.on_whole_numbers(a, b)
+        {
+            return Ok(Self::Whole(exact));
+        }
         let (a, b) = (self.real(), other.real());
         let real = match operator {
-            '+' => a + b,
-            '-' => a - b,
-            '*' => a * b,
-            _ => a / b,
+            Divide | DivideDown | Remainder if b == 0.0 => return Err(BY_ZERO.to_owned()),
+            Power if a == 0.0 && b < 0.0 => return Err(BY_ZERO.to_owned()),
+            Add => a + b,
+            Subtract => a - b,
+            Multiply => a * b,
+            Divide | DivideDown => a / b,
+            Remainder => a - b * (a / b).floor(),
+            Power => a.powf(b),
         };
-        match real.is_finite() {
-            true => Ok(exact.map_or(Self::Real(real), Self::Whole)),
-            false => Err("it is too large".to_owned()),
+        match real {
+            _ if real.is_nan() => Err("it has no real value".to_owned()),
+            _ if real.is_infinite() => Err("it is too large".to_owned()),
+            _ if operator == DivideDown => Ok(Self::Real(real).rounded(f64::floor)),
+            _ => Ok(Self::Real(real)),
         }
+    }
+}
+
+impl Operator {
+    /// None unless the result is whole too, and fits.
+    fn on_whole_numbers(self, a: i128, b: i128) -> Option<i128> {
+        // It has the sign of `b`, so that it goes with a quotient that is rounded down.
+        let remainder = || match a.checked_rem(b)? {
+            rest if rest != 0 && (rest < 0) != (b < 0) => Some(rest + b),
+            rest => Some(rest),
+        };
+        match self {
+            Self::Add => a.checked_add(b),
+            Self::Subtract => a.checked_sub(b),
+            Self::Multiply => a.checked_mul(b),
+            Self::Divide => (remainder()? == 0).then(|| a / b),
+            Self::DivideDown => a.checked_sub(remainder()?)?.checked_div(b),
+            Self::Remainder => remainder(),
+            Self::Power => a.checked_pow(b.try_into().ok()?),
+        }
+    }
+}
+
+impl From<bool> for Number {
+    fn from(holds: bool) -> Self {
+        Self::Whole(holds.into())
     }
 }
 

@@ -1,153 +1,164 @@
 //! The course of one case: build, find the expected output, measure.
 
-use super::bound_kernel::{BoundKernel, ByArgument};
-use super::build::{BuiltKernel, build};
-use super::compare::Expected;
-use super::configuration::{Argument, Configuration, Role};
-use super::content::{Content, GUARD};
-use super::guarded_buffer::has_spare;
-use crate::measure::{Case, CaseError, Needs, Result, Verified, Work};
-use crate::suite::memory::tiling::warn_if_cached;
-use crate::units::Bytes;
+use std::cell::{OnceCell, RefCell};
 
-/// The name of the further figure that a spec's `bytes` give beside its operations.
+use super::build::{Builder, BuiltKernel};
+use super::chain::Chain;
+use super::output_reads::with_reads_of_outputs;
+use super::problem_data::ProblemData;
+use super::trial::{Purpose, Trial};
+use crate::measure::{CacheFiller, Case, CaseError, Result, SamplingPolicy, Verified, Work};
+use crate::record::Api;
+use crate::suite::memory::tiling::warn_if_cached;
+
+/// The names of the further figures beside a kernel's main one.
 pub(crate) const BANDWIDTH: &str = "bandwidth";
+pub(crate) const TIME: &str = "time";
 
 const UNCHECKED: &str = "nothing checked the kernel's output, so the figure may be that of wrong \
     or missing work; give the spec a [reference] or `expected` files";
 
+/// All that NVIDIA's OpenCL driver says once a kernel has faulted.
+const AFTER_A_FAULT: [&str; 3] = ["CL_INVALID_COMMAND_QUEUE", "CL_OUT_OF_RESOURCES", "(-9999)"];
+
+/// What a worker keeps from one case to the next.
+#[derive(Default)]
+struct Kept {
+    builder: Builder,
+    data: RefCell<Option<ProblemData>>,
+    cache_filler: OnceCell<CacheFiller>,
+}
+
 pub(super) fn run(case: &Case) -> Result<Verified> {
     let no_spec = || CaseError::Failed("this benchmark needs a spec".to_owned());
-    let configuration: Configuration = case.input()?.ok_or_else(no_spec)?;
-    let args = &configuration.args;
-    let built = build(case, &configuration.call, args)?;
-    let reference = (configuration.reference.as_ref()).map(|call| build(case, call, args));
-    let reference = reference.transpose().map_err(blame_reference)?;
-    case.require(needs(case, args))?;
+    let trial: Trial = case.input()?.ok_or_else(no_spec)?;
+    match trial.configuration.language {
+        language if language == case.api() => {
+            run_trial(case, &trial, &case.kept()).map_err(|error| with_likely_fault(case, error))
+        }
+        Api::OpenCl => Err(CaseError::Skipped(
+            "needs OpenCL, for a kernel in OpenCL C".into(),
+        )),
+        Api::Cuda => Err(CaseError::Skipped(
+            "needs CUDA, for a kernel in CUDA C++".into(),
+        )),
+    }
+}
 
-    let mut starts = ByArgument::new();
-    for (position, arg) in args.iter().enumerate() {
-        if let Some(array) = arg.array() {
-            let start = Content::at_start(array, arg.element, case.stream())?;
-            starts.insert(position, start);
+fn run_trial(case: &Case, trial: &Trial, kept: &Kept) -> Result<Verified> {
+    let configuration = &trial.configuration;
+    let kernels = kept.builder.build(case, trial, &configuration.calls)?;
+    if trial.purpose == Purpose::Prebuild {
+        for chain in configuration.chains_to_prebuild() {
+            kept.builder.build(case, trial, chain)?;
+        }
+        // Drivers for processors do most of their compiling during the first launch.
+        if !case.device().is_software() {
+            return Ok(Verified::without_figure());
         }
     }
-    let expected = expect(case, &configuration, reference, &starts)?;
-    spoil(args, &mut starts, &expected)?;
+    let mut slot = kept.data.borrow_mut();
+    let data = match slot
+        .take()
+        .filter(|data| data.serves(case, configuration, &kernels))
+    {
+        Some(data) => slot.insert(data),
+        None => slot.insert(ProblemData::new(case, &kept.builder, trial, &kernels)?),
+    };
+    data.fit_buffers(case, configuration)?;
+    measure(case, trial, kept, data, kernels)
+}
 
-    let bound = BoundKernel::new(case, &configuration, built, &starts)?;
-    bound.try_out(case)?;
-    let check = || bound.check(&expected);
-    let verified = case.measure_checking_each_launch(&bound.launch, || bound.reset(), check)?;
-    bound.check_bounds()?;
+fn measure(
+    case: &Case,
+    trial: &Trial,
+    kept: &Kept,
+    data: &ProblemData,
+    kernels: Vec<BuiltKernel>,
+) -> Result<Verified> {
+    let chain = Chain::new(case, &trial.configuration, kernels, &data.buffers)?;
+    let tried = chain.try_out()?;
+    let brief = SamplingPolicy::brief(case.profile());
+    case.set_sampling_policy(match trial.purpose {
+        Purpose::Prebuild => return Ok(Verified::without_figure()),
+        Purpose::Sweep => case.sampling_policy(),
+        Purpose::Search { to_beat: None } => brief,
+        Purpose::Search {
+            to_beat: Some(figure),
+        } => brief.racing_against(trial.configuration.work().time_at(figure)),
+    });
+    if trial.run.is_cold && kept.cache_filler.get().is_none() {
+        let _ = kept.cache_filler.set(CacheFiller::new(case)?);
+    }
+    let reset = || {
+        chain.reset()?;
+        (kept.cache_filler.get()).map_or(Ok(()), |filler| filler.fill_caches(case))
+    };
+    let check = || chain.check(&data.expected);
+    let verified = match case.measure_checking_each_launch((&chain.launches(), tried), reset, check)
+    {
+        Err(CaseError::Wrong(reason)) => {
+            return Err(explain_wrong(reason, &chain, trial, kept, data));
+        }
+        other => other?,
+    };
+    chain.check_bounds()?;
 
-    let verified = with_further_figures(case, &configuration, verified);
-    Ok(match expected.is_empty() {
+    let verified = with_further_figures(case, trial, verified);
+    Ok(match data.expected.is_empty() {
         true => verified.with_warning(UNCHECKED),
         false => verified,
     })
 }
 
-fn needs(case: &Case, args: &[Argument]) -> Needs {
-    let arrays = args.iter().filter_map(Argument::array);
-    arrays.fold(Needs::default(), |needs, array| {
-        let on_device = 1 + u64::from(has_spare(case, array.role, array.size));
-        // The start, and for an output also the expected values and the actual ones.
-        let on_host = if array.role.is_output() { 3 } else { 1 };
-        let size = array.size + GUARD;
-        needs.buffers(on_device, size).host(size * on_host)
-    })
-}
-
-/// What each output should hold. Empty if the spec does not say.
-fn expect(
-    case: &Case,
-    configuration: &Configuration,
-    reference: Option<BuiltKernel>,
-    starts: &ByArgument<Content>,
-) -> Result<ByArgument<Expected>> {
-    let run_reference = |built| {
-        let bound = BoundKernel::new(case, configuration, built, starts)?;
-        bound.try_out(case).map(|()| bound)
+/// If it is the reference that reads an output of integers, the kernel is not to blame.
+fn explain_wrong(
+    mut reason: String,
+    chain: &Chain,
+    trial: &Trial,
+    kept: &Kept,
+    data: &ProblemData,
+) -> CaseError {
+    let (case, configuration) = (chain.case, &trial.configuration);
+    match with_reads_of_outputs(reason.clone(), "the kernel", chain) {
+        CaseError::Wrong(same) if same == reason && !data.is_reference_cleared.get() => {
+            reason = same
+        }
+        explained => return explained,
+    }
+    let reference = (kept.builder.build(case, trial, &configuration.reference))
+        .and_then(|kernels| Chain::new(case, configuration, kernels, &data.buffers));
+    let unexplained = CaseError::Wrong(reason.clone());
+    let Ok(reference) = reference else {
+        return unexplained;
     };
-    let reference = reference.map(run_reference).transpose();
-    let reference = reference.map_err(blame_reference)?;
-    let mut all = ByArgument::new();
-    for (position, arg) in configuration.args.iter().enumerate() {
-        let Some(array) = arg.output() else { continue };
-        let content = match (&array.expected, &reference) {
-            (Some(path), _) => Content::of_file(array, arg.element, path)?,
-            (None, Some(bound)) => bound.buffers[&position].read()?,
-            (None, None) => continue,
-        };
-        let tolerance = array.tolerance;
-        let expected = Expected { content, tolerance };
-        if let Some(index) = expected.first_nan() {
-            return Err(match &array.expected {
-                Some(path) => CaseError::BadInput(format!(
-                    "{} has NaN at {index}, and NaN matches nothing",
-                    path.display()
-                )),
-                None => CaseError::Wrong(format!(
-                    "the reference left NaN in `{}` at {index}: it did not write that value, \
-                     or the inputs need another `range`; an output that is written only in part \
-                     has the kind \"inout\"",
-                    arg.name
-                )),
-            });
-        }
-        all.insert(position, expected);
-    }
-    Ok(all)
+    let error = with_reads_of_outputs(reason, "the reference", &reference);
+    data.is_reference_cleared.set(error == unexplained);
+    error
 }
 
-/// Makes sure that a launch which does nothing fails its check.
-fn spoil(
-    args: &[Argument],
-    starts: &mut ByArgument<Content>,
-    expected: &ByArgument<Expected>,
-) -> Result<()> {
-    let mut can_fail = expected.is_empty();
-    for (position, start) in starts {
-        let Some(expected) = expected.get(position) else {
-            continue;
-        };
-        let is_out = (args[*position].array()).is_some_and(|array| array.role == Role::Out);
-        if is_out && !start.element.is_float() {
-            start.oppose(&expected.content);
-        }
-        can_fail = can_fail || !expected.is_met_by(start);
-    }
-    if !can_fail {
-        return Err(CaseError::Wrong(
-            "the outputs pass their check before the kernel has run, so it would prove nothing: \
-             the reference did no work, or `tolerance` is too wide"
-                .to_owned(),
-        ));
-    }
-    Ok(())
-}
-
-fn blame_reference(error: CaseError) -> CaseError {
-    let blame = |reason| format!("the reference: {reason}");
+fn with_likely_fault(case: &Case, error: CaseError) -> CaseError {
+    let is_of_nvidia = case.api() == Api::OpenCl && case.device().compute_capability.is_some();
+    let follows_fault = |error: &str| {
+        AFTER_A_FAULT.iter().any(|status| error.contains(status))
+            && !error.contains("clEnqueueNDRangeKernel returned CL_OUT_OF_RESOURCES")
+    };
     match error {
-        CaseError::Skipped(reason) => CaseError::Skipped(blame(reason)),
-        CaseError::Wrong(reason) => CaseError::Wrong(blame(reason)),
-        CaseError::Failed(reason) => CaseError::Failed(blame(reason)),
-        CaseError::NotBuilt(reason) => CaseError::NotBuilt(blame(reason)),
-        CaseError::BadInput(reason) => CaseError::BadInput(blame(reason)),
-        CaseError::Corrected(_) => error,
+        CaseError::Failed(error) if is_of_nvidia && follows_fault(&error) => {
+            CaseError::Failed(format!(
+                "{error}; NVIDIA's driver says this after a kernel has used an illegal address, \
+             so check the kernel's indices against each `count`"
+            ))
+        }
+        other => other,
     }
 }
 
-fn with_further_figures(
-    case: &Case,
-    configuration: &Configuration,
-    mut verified: Verified,
-) -> Verified {
+fn with_further_figures(case: &Case, trial: &Trial, mut verified: Verified) -> Verified {
+    let configuration = &trial.configuration;
     let (time, main) = (verified.time(), configuration.work());
     let further = [
-        ("time", Some(Work::steps_in_us(1))),
+        (TIME, Some(Work::steps_in_us(1))),
         (BANDWIDTH, configuration.bytes.map(Work::bytes)),
     ];
     for (name, work) in further {
@@ -155,9 +166,8 @@ fn with_further_figures(
             verified = verified.with_rate(name, work, time);
         }
     }
-    if configuration.bytes.is_none() {
+    if configuration.bytes.is_none() || trial.run.is_cold {
         return verified;
     }
-    let footprint = configuration.problem().into_iter().map(|size| size.0).sum();
-    warn_if_cached(case, Bytes(footprint), verified)
+    warn_if_cached(case, configuration.footprint(), verified)
 }

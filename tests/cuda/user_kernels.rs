@@ -1,0 +1,168 @@
+//! A user's CUDA C++ goes through the real NVRTC. The stand-in takes each launch, and runs none.
+
+use std::path::Path;
+use std::process::Command;
+
+use tempfile::TempDir;
+
+use crate::layer::{Quirk, Run, text};
+use crate::{printed, with_real_nvrtc};
+
+const SOURCE: &str = r#"#include <cuda_runtime.h>
+#include <cstdint>
+#include <cuda_fp16.h>
+struct Job { char c; float3 v; double d; };
+namespace mine {
+template <class T, int N> __global__ void fill(T *__restrict__ y, const float4 *x, uint32_t n, Job job)
+{
+    static_assert(N < 99, "N is too large");
+    __shared__ float tile[N * 1024];
+    tile[n] = x->x + job.d;
+    __syncthreads();
+    y[n] = tile[threadIdx.x];
+}
+}
+extern "C" __global__ void draw(cudaSurfaceObject_t to, cudaTextureObject_t from)
+{
+    surf2Dwrite(tex2D<uchar4>(from, 0, 0), to, 0, 0);
+}
+"#;
+
+const SPEC: &str = r#"format_version = 1
+source = "k.cu"
+kernel = "mine::fill<{t}, 1>"
+global = 1000
+args = [
+  { name = "y", kind = "out", type = "{t}", count = 8 },
+  { name = "x", kind = "in", type = "float", count = 8 },
+  { name = "n", kind = "scalar", type = "uint", value = 1 },
+  { name = "job", kind = "scalar", fields = [{ type = "char", value = 1 }, { type = "float3", value = 0 }, { type = "double", value = 0 }] },
+]
+[axes]
+t = ["float", "half", "ulong"]
+"#;
+
+fn command(folder: &TempDir, spec: &str) -> Command {
+    std::fs::write(folder.path().join("k.cu"), SOURCE).unwrap();
+    std::fs::write(folder.path().join("k.toml"), spec).unwrap();
+    let log = [Quirk::Log(folder.path().join("log"))];
+    let mut command = with_real_nvrtc(&log, "kernel k.toml --profile smoke");
+    command.current_dir(folder.path());
+    command
+}
+
+#[test]
+fn every_case_of_the_example_compiles_and_has_its_launch() {
+    let (folder, examples) = (
+        TempDir::new().unwrap(),
+        Path::new(env!("CARGO_MANIFEST_DIR")).join("examples"),
+    );
+    let log = folder.path().join("log");
+    let card = [Quirk::ComputeCapability(9, 0), Quirk::Log(log.clone())];
+    let mut command = with_real_nvrtc(
+        &card,
+        "kernel softmax.toml --profile smoke --set rows=3 --set columns=256",
+    );
+    let run = Run::of(command.current_dir(examples));
+    assert_eq!(run.results().len(), 30);
+    for result in run.results() {
+        assert!(
+            text(result, "reason").starts_with("the reference left NaN"),
+            "{result}"
+        );
+    }
+    let log = std::fs::read_to_string(log).unwrap();
+    assert!(
+        log.contains("entry _Z7softmaxILi1024ELi4ELb1EE")
+            && log.contains("of 1x1x1 by 3x1x1 with 0")
+    );
+}
+
+#[test]
+fn templates_types_structs_and_shared_memory_reach_the_driver() {
+    let folder = TempDir::new().unwrap();
+    let spec = SPEC.replace(
+        "\n]",
+        "\n{ name = 's', kind = 'local', type = 'int', count = 100 },\n]",
+    );
+    let run = Run::of(&mut command(&folder, &spec));
+    assert_eq!(
+        (run.exit, run.results().len()),
+        (Some(0), 3),
+        "{}",
+        run.record["results"]
+    );
+    assert_eq!(run.results()[0]["benchmark"], "kernel/mine::fill");
+    let log = std::fs::read_to_string(folder.path().join("log")).unwrap();
+    assert!(log.contains("of 4x1x1 by 250x1x1 with 400"), "{log}");
+}
+
+#[test]
+fn images_are_textures_and_surfaces() {
+    let image = "type = 'uchar', image = [4, 4], channels = 4";
+    let spec = format!(
+        "format_version = 1\nsource = 'k.cu'\nkernel = 'draw'\nglobal = 1\nargs = [\
+         {{ name = 'to', kind = 'out', {image} }}, {{ name = 'from', kind = 'in', {image} }}, \
+         {{ name = 's', kind = 'sampler' }}]"
+    );
+    let run = Run::of(&mut command(&TempDir::new().unwrap(), &spec));
+    assert_eq!(
+        run.results()[0]["status"],
+        "passed",
+        "{}",
+        run.record["results"]
+    );
+}
+
+#[test]
+fn each_mistake_is_named() {
+    for (old, new, exit, cause) in [
+        (
+            "mine::fill",
+            "mine::full",
+            2,
+            "k.cu has no kernel `mine::full<float, 1>`",
+        ),
+        (
+            "<{t}, 1>",
+            "<int, 1>",
+            2,
+            "`y`, is a writable buffer of float in the spec, and `int*` in",
+        ),
+        (
+            "\"uint\"",
+            "'long'",
+            2,
+            "`n`, is a scalar long in the spec, and `uint` in",
+        ),
+        (
+            "{ name = \"n\"",
+            "#",
+            2,
+            "it takes 4 arguments (float*, void*, uint, struct)",
+        ),
+        (
+            "\"float3\"",
+            "'float4'",
+            2,
+            "of 48 bytes, and `struct` in the kernel, of 24 bytes",
+        ),
+        (
+            ", 1>",
+            ", 99>",
+            1,
+            "k.cu(8): error: static assertion failed",
+        ),
+        (", 1>", ", 98>", 3, "needs too much static shared memory"),
+    ] {
+        let folder = TempDir::new().unwrap();
+        let (status, text) =
+            printed(command(&folder, &SPEC.replace(old, new)).args(["--set", "t=float"]));
+        assert!(status == exit && text.contains(cause), "{status} {text}");
+    }
+    let (status, text) = printed(command(&TempDir::new().unwrap(), SPEC).args(["--api", "opencl"]));
+    assert!(
+        status == 3 && text.contains("needs CUDA, for a kernel in CUDA C++"),
+        "{text}"
+    );
+}
