@@ -6,7 +6,7 @@ GPUGAUGE = $(or $(CARGO_TARGET_DIR),target)/release/gpugauge
 TARGETS ?=
 OTHER_SYSTEMS = x86_64-pc-windows-gnu aarch64-unknown-linux-gnu aarch64-apple-darwin
 
-.PHONY: run build driver test lint-systems test-windows test-arm test-packages dist peers
+.PHONY: run build driver test lint-systems test-windows test-arm test-packages dist peers tuners
 
 run: driver
 	$(GPUGAUGE) $(ARGS)
@@ -50,3 +50,6 @@ dist:
 
 peers: driver
 	python3 -B scripts/peers --gpugauge $(GPUGAUGE) $(ARGS)
+
+tuners: driver
+	"$$(scripts/python-tools kernel_tuner==1.5.0 pyopencl)/python" -B scripts/peers/tuners.py --gpugauge $(GPUGAUGE) $(ARGS)
