@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 
+use crate::analysis::ranking::is_user_kernel;
 use crate::record::{CaseResult, Unit};
 use crate::stats::{median, median_interval};
 
@@ -61,6 +62,10 @@ impl Estimate {
         let Some(all) = Self::of_levels(&samples) else {
             return Some(figure);
         };
+        // A search takes only one of a slow case, and that one may have been disturbed.
+        if samples.len() == 1 && is_user_kernel(result) {
+            return Some(figure.reaching(std::f64::consts::LN_2));
+        }
         let stretches = samples.chunks_exact((samples.len() / STRETCHES).max(SHORTEST_STRETCH));
         let drifts = || stretches.clone().map(|stretch| median(stretch) - all.level);
         Some(Self {
@@ -145,6 +150,18 @@ mod tests {
         result.details.samples = samples.iter().map(|sample| sample * factor).collect();
         (result.value, result.unit) = (Some(median(&result.details.samples)), Some(RATE));
         Estimate::of_run(&result).unwrap()
+    }
+
+    #[test]
+    fn one_sample_of_a_search_is_sure_only_within_a_factor_of_two() {
+        let mut result = CaseResult::new(
+            "kernel/k",
+            0,
+            Default::default(),
+            crate::record::Status::Passed,
+        );
+        (result.value, result.unit, result.details.samples) = (Some(5.0), Some(RATE), vec![5.0]);
+        assert_eq!(Estimate::of_run(&result).unwrap().below, 2_f64.ln());
     }
 
     fn samples() -> impl Strategy<Value = Vec<f64>> {

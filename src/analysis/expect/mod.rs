@@ -91,6 +91,8 @@ impl Expectation {
         // Worst first, so that the case shown is the one nearest a floor.
         passed.sort_by(|a, b| a.merit().total_cmp(&b.merit()));
         if self.cases == Cases::Best {
+            // As in a search's own ranking.
+            passed.sort_by_key(|case| super::tuning::is_finalist(case));
             passed.drain(..passed.len() - 1);
         }
         let misses: Vec<String> = passed.iter().filter_map(|case| self.miss(case)).collect();
