@@ -9,10 +9,11 @@ typedef short int16_t;
 typedef unsigned short uint16_t;
 typedef int int32_t;
 typedef unsigned int uint32_t;
-typedef ptrdiff_t int64_t;
-typedef size_t uint64_t;
-typedef ptrdiff_t intptr_t;
-typedef size_t uintptr_t;
+// The toolkit's own headers define these too, and the two must agree.
+typedef long long int64_t;
+typedef unsigned long long uint64_t;
+typedef int64_t intptr_t;
+typedef uint64_t uintptr_t;
 
 namespace std {
 using ::int8_t; using ::int16_t; using ::int32_t; using ::int64_t; using ::intptr_t;
@@ -20,9 +21,9 @@ using ::uint8_t; using ::uint16_t; using ::uint32_t; using ::uint64_t; using ::u
 using ::size_t; using ::ptrdiff_t;
 }
 
-#define INT_MAX 2147483647
+#define INT_MAX 0x7fffffff
 #define INT_MIN (-INT_MAX - 1)
-#define UINT_MAX 4294967295U
+#define UINT_MAX 0xffffffff
 #define FLT_MAX 3.40282346638528859812e38F
 #define FLT_MIN 1.17549435082228750797e-38F
 #define FLT_EPSILON 1.1920928955078125e-7F

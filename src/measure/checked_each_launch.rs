@@ -6,7 +6,8 @@ use std::time::Duration;
 
 use super::timer::Timing;
 use super::{Case, CaseError, Checked, Launch, Result, Verified};
-use crate::gpu::Event;
+use crate::gpu::{Event, Shape};
+use crate::record::Api;
 
 /// The fact that marks a figure from a few samples.
 const SAMPLING: &str = "sampling";
@@ -37,8 +38,12 @@ impl Case<'_> {
         check: impl Fn() -> Result<Option<Checked>>,
     ) -> Result<Verified> {
         let mut checked = check()?;
+        let head_start = self.head_start(chain.len())?;
         let launch_and_check = |_| {
             reset()?;
+            if let Some(spin) = &head_start {
+                self.enqueue_unwatched(self.queue(), spin)?;
+            }
             let timing = self.time_chain(chain)?;
             checked = checked.take().zip(check()?).map(|(old, new)| old.and(new));
             Ok(timing)
@@ -51,6 +56,17 @@ impl Case<'_> {
             true => verified.with_fact(SAMPLING, "cut short, since it is clearly slower"),
             false => verified,
         })
+    }
+
+    /// An idle card would pass CUDA's first event at once, and so time the host's call as well.
+    /// This keeps it busy while that many launches are queued: for 30 to 100 us on an H100.
+    fn head_start(&self, launches: usize) -> Result<Option<Launch>> {
+        if self.api() != Api::Cuda || !self.timer()?.is_sound {
+            return Ok(None);
+        }
+        let mut spin = self.spin(|_| Shape::line(1, 1))?;
+        spin.trips = Some((12 + 6 * launches).min(60) as u32);
+        Ok(Some(spin))
     }
 
     fn time_chain(&self, chain: &[&Launch]) -> Result<Timing> {

@@ -101,10 +101,13 @@ impl SamplingPolicy {
         Self { warm_up, ..self }
     }
 
-    /// Gives up on work that is clearly slower than `time`.
-    pub(crate) fn racing_against(self, time: Duration) -> Self {
-        let to_beat = Some(time);
-        Self { to_beat, ..self }
+    /// For one of the many cases of a search. It gives up on work that is clearly slower than `to_beat`.
+    pub(crate) fn in_search(profile: Profile, to_beat: Option<Duration>) -> Self {
+        Self {
+            to_beat,
+            most_samples: 31,
+            ..Self::brief(profile)
+        }
     }
 
     pub(super) fn is_beaten(&self, seconds: &[f64]) -> bool {
@@ -165,8 +168,7 @@ mod tests {
 
     #[test]
     fn only_work_that_has_clearly_lost_is_given_up() {
-        let policy =
-            SamplingPolicy::brief(Profile::Standard).racing_against(Duration::from_secs(1));
+        let policy = SamplingPolicy::in_search(Profile::Standard, Some(Duration::from_secs(1)));
         assert!(policy.is_met(&[3.1], SOON) && policy.is_met(&[1.4, 2.0, 1.5], SOON));
         for seconds in [&[][..], &[2.9], &[2.9, 2.9], &[2.0, 1.2, 2.0]] {
             assert!(!policy.is_met(seconds, SOON), "{seconds:?}");

@@ -133,3 +133,11 @@ impl<'a, T> Builders<'a, T> {
         not_started
     }
 }
+
+impl<T> Drop for Builders<'_, T> {
+    /// All at once, since each may take a while to give up its context.
+    fn drop(&mut self) {
+        let busy = self.busy.iter_mut().map(|(child, ..)| child);
+        self.idle.iter_mut().chain(busy).for_each(Child::kill);
+    }
+}

@@ -36,6 +36,7 @@ pub(super) struct Child {
     relay: JoinHandle<()>,
     /// None once it has been killed.
     family: Option<Family>,
+    is_awaited: bool,
 }
 
 impl Child {
@@ -70,6 +71,7 @@ impl Child {
             requests: RefCell::new(channel.outgoing),
             relay,
             family: Some(family),
+            is_awaited: false,
         })
     }
 
@@ -83,10 +85,16 @@ impl Child {
         self.stop()
     }
 
-    fn stop(&mut self) -> Option<ExitStatus> {
+    /// It does not wait, as dropping the worker does.
+    pub(super) fn kill(&mut self) {
         if let Some(family) = self.family.take() {
             family.kill();
         }
+    }
+
+    fn stop(&mut self) -> Option<ExitStatus> {
+        self.kill();
+        self.is_awaited = true;
         let killed = Instant::now();
         loop {
             let status = self.process.try_wait().ok().flatten();
@@ -101,7 +109,7 @@ impl Child {
 
 impl Drop for Child {
     fn drop(&mut self) {
-        if self.family.is_some() {
+        if !self.is_awaited {
             self.stop();
         }
     }

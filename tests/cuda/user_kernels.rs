@@ -11,6 +11,7 @@ use crate::{printed, with_real_nvrtc};
 const SOURCE: &str = r#"#include <cuda_runtime.h>
 #include <cstdint>
 #include <cuda_fp16.h>
+#include <cuda/std/cstdint>
 struct Job { char c; float3 v; double d; };
 namespace mine {
 template <class T, int N> __global__ void fill(T *__restrict__ y, const float4 *x, uint32_t n, Job job)
@@ -151,7 +152,7 @@ fn each_mistake_is_named() {
             ", 1>",
             ", 99>",
             1,
-            "k.cu(8): error: static assertion failed",
+            "k.cu(9): error: static assertion failed",
         ),
         (", 1>", ", 98>", 3, "needs too much static shared memory"),
     ] {

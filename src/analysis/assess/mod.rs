@@ -16,6 +16,18 @@ pub(crate) fn assess(device: &Device, result: &mut CaseResult) {
     result.warnings.extend(warnings::about(device, result));
 }
 
+/// Changes a result that has been assessed, and lets its warnings follow.
+pub(super) fn revise(
+    device: &Device,
+    result: &mut CaseResult,
+    change: impl FnOnce(&mut CaseResult),
+) {
+    let outdated = warnings::about(device, result);
+    result.warnings.retain(|text| !outdated.contains(text));
+    change(result);
+    assess(device, result);
+}
+
 #[cfg(test)]
 mod published_tests;
 #[cfg(test)]

@@ -1,7 +1,8 @@
 //! The end of a search. Among hundreds of brief measurements the best is partly luck, so the best
 //! few are measured again, and only those new figures decide.
 
-use crate::record::CaseResult;
+use crate::analysis::assess::revise;
+use crate::record::{CaseResult, Device};
 use crate::stats;
 
 const MOST_FINALISTS: usize = 6;
@@ -29,7 +30,7 @@ pub(crate) fn unmark_finalist(result: &mut CaseResult) {
 }
 
 /// One result from all the samples of a finalist's turns, or the turn that has no figure.
-pub(crate) fn merge_turns(mut turns: Vec<CaseResult>) -> Option<CaseResult> {
+pub(crate) fn merge_turns(device: &Device, mut turns: Vec<CaseResult>) -> Option<CaseResult> {
     let samples = Vec::from_iter(turns.iter().flat_map(|turn| &turn.details.samples).copied());
     let count = crate::text::count(turns.len(), "turn");
     turns.sort_by(|a, b| a.speed().total_cmp(&b.speed()));
@@ -47,8 +48,10 @@ pub(crate) fn merge_turns(mut turns: Vec<CaseResult>) -> Option<CaseResult> {
             gain.recip()
         };
     }
-    merged.details.spread = Some(100.0 * stats::spread(&samples));
-    merged.details.samples = samples;
+    revise(device, &mut merged, |merged| {
+        merged.details.spread = Some(100.0 * stats::spread(&samples));
+        merged.details.samples = samples;
+    });
     (merged.details.facts).insert(FINALIST.to_owned(), format!("measured again in {count}"));
     Some(merged)
 }
@@ -70,7 +73,11 @@ mod tests {
 
     #[test]
     fn the_figures_of_a_finalist_follow_all_its_samples() {
-        let merged = merge_turns(vec![turn(&[1.0, 2.0, 3.0]), turn(&[6.0, 5.0])]).unwrap();
+        let merged = merge_turns(
+            &Device::default(),
+            vec![turn(&[1.0, 2.0, 3.0]), turn(&[6.0, 5.0])],
+        )
+        .unwrap();
         assert_eq!((merged.value, merged.details.samples.len()), (Some(3.0), 5));
         assert!((merged.figure("time").unwrap() - 40.0).abs() < 1e-9 && is_finalist(&merged));
     }
@@ -79,7 +86,10 @@ mod tests {
     fn one_wrong_turn_makes_a_finalist_wrong() {
         let wrong = CaseResult::new("kernel/k", 0, Params::default(), Status::Wrong);
         assert_eq!(
-            merge_turns(vec![turn(&[1.0]), wrong.clone(), turn(&[2.0])]),
+            merge_turns(
+                &Device::default(),
+                vec![turn(&[1.0]), wrong.clone(), turn(&[2.0])]
+            ),
             Some(wrong)
         );
     }

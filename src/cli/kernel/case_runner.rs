@@ -125,10 +125,8 @@ impl Drop for CaseRunner<'_> {
         let Session {
             record, outputs, ..
         } = &*self.session;
-        // The roofs come next, and a kill during those should lose no case.
-        if !self.is_interrupted() {
-            (self.saver).save_if_changed(outputs, || record.clone(), &self.status.progress);
-        }
+        // The roofs or an error may come next, and neither should lose a case.
+        (self.saver).save_if_changed(outputs, || record.clone(), &self.status.progress);
         self.workers.end(|line| self.status.progress.note(&line));
     }
 }

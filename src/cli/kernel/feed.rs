@@ -79,6 +79,8 @@ pub(super) fn run(cases: &mut CaseRunner, course: &mut impl Course, has_many_bui
         cases.workers.own_processes = with_contexts.max(cases.workers.own_processes);
         measure(cases, course, point);
     }
+    drop(builders);
+    cases.workers.own_processes = 0;
 }
 
 fn measure(cases: &mut CaseRunner, course: &mut impl Course, point: Point) {

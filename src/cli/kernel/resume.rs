@@ -63,7 +63,10 @@ pub(super) fn check_spec(
     };
     let differences = [
         (old.spec != new.spec, "the spec has changed"),
-        (old.axes != new.axes, "--set gave the axes other values"),
+        (
+            old.axes != new.axes,
+            "the axes have other values; give the same --set as before",
+        ),
         (
             old.sources != new.sources,
             "a source or a header has changed",

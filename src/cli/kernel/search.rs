@@ -150,13 +150,16 @@ fn hold_finals(cases: &mut CaseRunner, round: &Round) {
         }
     }
     let is_whole = !cases.is_interrupted();
-    let results = &mut cases.session.record.results;
+    let record = &mut cases.session.record;
+    let (device, results) = (&record.devices[cases.device], &mut record.results);
     for &index in round.rivals.iter().filter(|_| is_whole) {
         tuning::unmark_finalist(&mut results[index]);
     }
     for (index, turns) in finalists.into_iter().zip(turns) {
         // Finals that were cut short decide nothing, but a wrong result still counts.
-        if let Some(merged) = tuning::merge_turns(turns).filter(|r| is_whole || r.value.is_none()) {
+        if let Some(merged) =
+            tuning::merge_turns(device, turns).filter(|r| is_whole || r.value.is_none())
+        {
             results[index] = merged;
         }
     }

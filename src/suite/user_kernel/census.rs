@@ -10,8 +10,10 @@ use super::SpecError;
 use super::restriction::Restriction;
 use super::space::{MOST_IN_SWEEP, Point, SHOWN_FIRST};
 
-/// A few seconds' work.
+/// Up to a minute's work.
 const MOST_STEPS: u64 = 100_000_000;
+/// The random paths from which the steps are estimated beforehand.
+const PROBES: usize = 200;
 
 /// In its points, every axis that no restriction names is at 0.
 #[derive(Debug, Default)]
@@ -52,6 +54,10 @@ impl Census {
     ) -> Result<Self, Obstacle<'a>> {
         let mut walk = Walk::new(ranges, restrictions);
         let (mut census, mut random) = (Self::default(), fastrand::Rng::with_seed(0));
+        let estimate: f64 = (0..PROBES).map(|_| walk.probe(&mut random)).sum();
+        if estimate / PROBES as f64 > 1.2 * MOST_STEPS as f64 {
+            return Err(Obstacle::TooManySteps);
+        }
         let stopped = walk.descend(0, None, &mut |point, undefined| {
             if let Some(restriction) = undefined {
                 let problem = restriction.holds_at(point).err().unwrap_or_default();
@@ -123,6 +129,24 @@ impl<'a, 'b> Walk<'a, 'b> {
             due,
             steps: 0,
         }
+    }
+
+    /// The steps of the whole walk, if every branch were like one random path (Knuth's estimate).
+    fn probe(&mut self, random: &mut fastrand::Rng) -> f64 {
+        let (mut branches, mut steps) = (1.0, 0.0);
+        for (&axis, due) in self.order.iter().zip(&self.due[1..]) {
+            steps += branches * self.ranges[axis].len() as f64;
+            let open = Vec::from_iter(self.ranges[axis].clone().filter(|&index| {
+                self.point[axis] = index;
+                due.iter().all(|one| one.holds_at(&self.point) != Ok(false))
+            }));
+            let Some(&next) = random.choice(&open) else {
+                break;
+            };
+            self.point[axis] = next;
+            branches *= open.len() as f64;
+        }
+        steps
     }
 
     /// Gives `visit` each point that no restriction refuses, and any that has no value there.

@@ -78,14 +78,13 @@ fn measure(
 ) -> Result<Verified> {
     let chain = Chain::new(case, &trial.configuration, kernels, &data.buffers)?;
     let tried = chain.try_out()?;
-    let brief = SamplingPolicy::brief(case.profile());
+    let time_at = |figure| trial.configuration.work().time_at(figure);
     case.set_sampling_policy(match trial.purpose {
         Purpose::Prebuild => return Ok(Verified::without_figure()),
         Purpose::Sweep => case.sampling_policy(),
-        Purpose::Search { to_beat: None } => brief,
-        Purpose::Search {
-            to_beat: Some(figure),
-        } => brief.racing_against(trial.configuration.work().time_at(figure)),
+        Purpose::Search { to_beat } => {
+            SamplingPolicy::in_search(case.profile(), to_beat.map(time_at))
+        }
     });
     if trial.run.is_cold && kept.cache_filler.get().is_none() {
         let _ = kept.cache_filler.set(CacheFiller::new(case)?);

@@ -271,6 +271,14 @@ mod tests {
     }
 
     #[test]
+    fn only_what_the_restrictions_leave_open_counts_towards_the_limit() {
+        let pruned = Space::counting(&[1000; 4], &["a == b", "b == c", "c == d"]);
+        assert_eq!(pruned.unwrap().count(), 1000);
+        let whole = Space::counting(&[1000; 4], &["a + b + c + d > 9"]);
+        assert!(whole.unwrap_err().contains("steps to count"));
+    }
+
+    #[test]
     fn one_restriction_may_guard_another_in_either_order() {
         for restrictions in [
             ["a > 1", "b % (a - 1) == 0"],
