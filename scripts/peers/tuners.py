@@ -40,6 +40,16 @@ def values_of(axis: str | list[int]) -> list[int]:
     return [low << step for step in range((high // low).bit_length())]
 
 
+def platform_with(name: str, index: int) -> int:
+    """PyOpenCL brings its own loader, which may list other platforms, or in another order."""
+    platforms = importlib.import_module("pyopencl").get_platforms()
+    for number, platform in enumerate(platforms):
+        devices = platform.get_devices()[index : index + 1]
+        if [device.name.split() for device in devices] == [name.split()]:
+            return number
+    sys.exit(f"PyOpenCL does not find {name} among {platforms}")
+
+
 def tune_with_peer(request: dict[str, Any]) -> Outcome:
     """Its imports, its data and its reference are not counted against its time."""
     numpy = importlib.import_module("numpy")
@@ -50,6 +60,7 @@ def tune_with_peer(request: dict[str, Any]) -> Outcome:
     numpy.random.seed(request["seed"])
     a, b = numpy.random.uniform(-1, 1, (2, n, n)).astype(numpy.float32)
     answer = a @ b
+    platform = platform_with(request["name"], request["index"])
     began = time.perf_counter()
     results, _ = peer.tune_kernel(
         spec["kernel"],
@@ -58,8 +69,8 @@ def tune_with_peer(request: dict[str, Any]) -> Outcome:
         [numpy.zeros_like(a), a, b, numpy.int32(n)],
         axes,
         lang="OpenCL",
-        platform=request["platform"],
-        device=request["device"],
+        platform=platform,
+        device=request["index"],
         block_size_names=["GROUP_X", "GROUP_Y"],
         grid_div_x=["GROUP_X", "COLUMNS"],
         grid_div_y=["GROUP_Y", "ROWS"],
@@ -99,8 +110,10 @@ def compare(gpugauge: list[str], n: int, seconds: float, seed: int) -> list[floa
 
     device = record["devices"][results[0]["device"]]
     request = {"n": n, "seed": seed, "seconds": max(took, seconds)}
-    request |= {"platform": device["platform_index"], "device": device["index_in_platform"]}
-    printed = output_with_empty_caches([sys.executable, __file__, "--peer", json.dumps(request)])
+    request |= {"name": device["name"], "index": device["index_in_platform"]}
+    printed = output_with_empty_caches(
+        [sys.executable, __file__, "--peer", json.dumps(request)]
+    )
     theirs = Outcome(**json.loads(printed.splitlines()[-1]))
 
     both = [ours, theirs]
@@ -110,7 +123,9 @@ def compare(gpugauge: list[str], n: int, seconds: float, seed: int) -> list[floa
         f"{figure:,.1f} | {one.cases} in {one.seconds:.0f} s"
         for figure, one in zip(figures, both, strict=True)
     ]
-    print(f"| {seed} | {' | '.join(cells)} | {figures[0] / figures[1]:.2f} |", flush=True)
+    print(
+        f"| {seed} | {' | '.join(cells)} | {figures[0] / figures[1]:.2f} |", flush=True
+    )
     return figures
 
 
@@ -118,9 +133,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--gpugauge", default="gpugauge", help="the program to run")
     parser.add_argument("--device", help="one device, as for `gpugauge run`")
-    parser.add_argument("--n", type=int, default=4096, help="the side; 512 suits a processor")
+    parser.add_argument(
+        "--n", type=int, default=4096, help="the side; 512 suits a processor"
+    )
     parser.add_argument("--seconds", type=float, default=60, help="for each search")
-    parser.add_argument("--seeds", type=int, default=5, help="how many pairs of searches")
+    parser.add_argument(
+        "--seeds", type=int, default=5, help="how many pairs of searches"
+    )
     parser.add_argument("--peer", type=json.loads, help=argparse.SUPPRESS)
     arguments = parser.parse_args()
     if arguments.peer:
@@ -130,7 +149,9 @@ def main() -> None:
     gpugauge = [arguments.gpugauge, "kernel", str(SPEC), f"--set=n={arguments.n}"]
     gpugauge += ["--no-roofline", "--format=json"]
     gpugauge += ["--device", arguments.device] if arguments.device else []
-    print("| Seed | gpugauge, GFLOP/s | Cases | Kernel Tuner, GFLOP/s | Cases | Ratio |")
+    print(
+        "| Seed | gpugauge, GFLOP/s | Cases | Kernel Tuner, GFLOP/s | Cases | Ratio |"
+    )
     print("|---|--:|--:|--:|--:|--:|")
     seeds = range(1, arguments.seeds + 1)
     pairs = [compare(gpugauge, arguments.n, arguments.seconds, seed) for seed in seeds]

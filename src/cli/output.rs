@@ -195,3 +195,21 @@ fn expand_host(pattern: &Path, host: &str) -> PathBuf {
 fn cannot_write(path: &Path, error: &io::Error) -> String {
     format!("cannot write {}: {error}", path.display())
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_repeated_command_writes_no_file() {
+        let outputs = Outputs {
+            format: Format::Table,
+            files: Vec::new(),
+            typed: vec!["a.json".into()],
+        };
+        let typed =
+            "soak -o a.json --output a.json -oa.json -o=a.json --output=a.json --device a.json";
+        let kept = outputs.left_out_of(typed.split(' ').map(str::to_owned));
+        assert_eq!(kept, ["soak", "--device", "a.json"]);
+    }
+}

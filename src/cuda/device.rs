@@ -7,12 +7,11 @@ use serde::{Deserialize, Serialize};
 use super::compiler::Compiler;
 use super::driver::{self, out};
 use crate::backend::{Error, Result};
-use crate::record::{CudaFacts, Device, DeviceKind, uuid_text};
+use crate::record::{CudaFacts, Device, DeviceKind, NVIDIA, uuid_text};
 use crate::text::clean_line;
 
 /// What `portable.cu` and this back end offer, under OpenCL's names.
 pub(crate) const EXTENSIONS: &str = "cl_khr_fp64 cl_khr_int64_base_atomics cl_nv_create_buffer";
-const NVIDIA: u32 = 0x10de;
 /// `CUDA_ERROR_STUB_LIBRARY` and `CUDA_ERROR_NO_DEVICE`.
 const NOTHING_TO_DRIVE: [i32; 2] = [34, 100];
 

@@ -26,8 +26,11 @@ pub(crate) struct SamplingPolicy {
 const TIGHT: f64 = 0.002;
 /// Even when each sample overruns the whole budget.
 const FEWEST_SAMPLES: usize = 3;
-/// After so many samples, work has lost if even its fastest took so many times a rival's time.
-const HOPELESS: [(usize, f64); 2] = [(1, 3.0), (FEWEST_SAMPLES, 1.3)];
+/// Work has lost if even its fastest sample took so many times a rival's time.
+const HOPELESS: f64 = 1.3;
+/// The same for its first samples, if they are also longer than a passing disturbance.
+const HOPELESS_AT_ONCE: f64 = 3.0;
+const HICCUP: Duration = Duration::from_millis(2);
 
 impl SamplingPolicy {
     fn timed(warm_up: u64, sample: u64, budget: u64, least_samples: usize) -> Self {
@@ -114,12 +117,12 @@ impl SamplingPolicy {
         let Some(rival) = self.to_beat else {
             return false;
         };
-        let all_exceed = |factor| {
-            seconds
-                .iter()
-                .all(|&own| own > factor * rival.as_secs_f64())
+        let bar = match seconds.len() {
+            0 => return false,
+            1..FEWEST_SAMPLES => (rival.as_secs_f64() * HOPELESS_AT_ONCE).max(HICCUP.as_secs_f64()),
+            _ => rival.as_secs_f64() * HOPELESS,
         };
-        (HOPELESS.iter()).any(|&(count, factor)| seconds.len() >= count && all_exceed(factor))
+        seconds.iter().all(|&own| own > bar)
     }
 
     /// Whether these sample times, which took `spent` in all, are enough.
@@ -173,6 +176,8 @@ mod tests {
         for seconds in [&[][..], &[2.9], &[2.9, 2.9], &[2.0, 1.2, 2.0]] {
             assert!(!policy.is_met(seconds, SOON), "{seconds:?}");
         }
+        let brief = SamplingPolicy::in_search(Profile::Standard, Some(Duration::from_micros(10)));
+        assert!(!brief.is_met(&[1e-3], SOON) && brief.is_met(&[1e-3; 3], SOON));
     }
 
     #[test]

@@ -5,6 +5,9 @@ use serde::{Deserialize, Serialize};
 
 use super::{CudaFacts, FreeMemory, Hardware};
 
+/// Its PCI vendor identifier.
+pub(crate) const NVIDIA: u32 = 0x10de;
+
 /// A device that OpenCL or CUDA lists.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]

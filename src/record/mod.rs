@@ -28,7 +28,7 @@ pub(crate) use advice::{Advice, Direction, Pipeline, RouteRange, Strategy};
 pub(crate) use api::{API_FACT, Api, CudaFacts};
 pub(crate) use course::Moment;
 pub use device::Device;
-pub(crate) use device::{DeviceKind, DirectDriver, uuid_text};
+pub(crate) use device::{DeviceKind, DirectDriver, NVIDIA, uuid_text};
 pub(crate) use hardware::{EccErrors, Hardware, NvLinks, RemappedRows, RetiredPages, SpareRows};
 pub(crate) use health::{Cause, Finding, Health, HealthVerdict};
 pub(crate) use inventory::{CARD_VARIABLES, CardState, Inventory, SystemCard};

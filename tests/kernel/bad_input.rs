@@ -68,6 +68,7 @@ fn mistakes_that_need_no_driver_are_found_without_one() {
         (output, "kind = 'scratch'", "nothing to check"),
         ("n = 60", "n = 60\ntile = 4", "nothing uses the axis `tile`"),
         ("n = 60", "n = 60\nflops = '2 * n'", "go above [axes]"),
+        ("n = 60", "n = 60\nproblem = ['n']", "put it above [axes]"),
         ("n = 60", "n = []", "a value is missing"),
         (
             "n = 60",

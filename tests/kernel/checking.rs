@@ -1,6 +1,6 @@
 //! No wrong, missing or stray work gives a checked figure.
 
-use crate::layer::{self, Quirk, Run, When, Work};
+use crate::layer::{self, Call, Quirk, Run, When, Work};
 use crate::project::{BODY, Project, REFERENCE, reason, statuses};
 
 fn dropping(work: Work, when: When) -> [Quirk; 2] {
@@ -163,6 +163,20 @@ fn a_case_that_writes_an_input_does_not_spoil_the_next() {
         &format!("{BODY} if (MODE == 1 && i == 0) x[0] = x[n + 9] = 5;"),
     );
     assert_eq!(statuses(&project.run(&[])), ["wrong", "passed"]);
+}
+
+#[test]
+fn nvidia_s_answer_to_an_illegal_address_is_explained() {
+    let invalid_queue = Quirk::Fail(Call::Wait, When::Always, -36);
+    for (quirks, is_explained) in [
+        (vec![invalid_queue.clone(), Quirk::Nvidia], true),
+        (vec![invalid_queue], false),
+    ] {
+        let run = Project::new().run(&[&quirks[..], &[Quirk::SpareHarness]].concat());
+        let reason = reason(&run.results()[0]);
+        assert!(reason.contains("CL_INVALID_COMMAND_QUEUE"), "{reason}");
+        assert_eq!(reason.contains("illegal address"), is_explained, "{reason}");
+    }
 }
 
 #[test]

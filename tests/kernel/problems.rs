@@ -47,6 +47,18 @@ fn the_reference_of_a_declared_problem_runs_once() {
 }
 
 #[test]
+fn an_axis_that_is_missing_from_the_problem_is_suspected() {
+    let project = Project::new()
+        .source("] = ", "] = MODE * 4 * ")
+        .source("x[k] + x[k]", "2 * x[k]")
+        .spec("[axes]", "macros = true\n[axes]\nMODE = [1, 2]");
+    project.passes(&[]);
+    let run = project.spec("[axes]", "problem = []\n[axes]").run(&[]);
+    assert_eq!(statuses(&run), ["passed", "wrong"]);
+    assert!(reason(&run.results()[1]).contains("belongs in `problem`"));
+}
+
+#[test]
 fn an_axis_that_only_sizes_an_output_parts_no_ranking() {
     let project = Project::new()
         .spec(

@@ -179,3 +179,20 @@ fn no_unchecked_case_wins_a_search() {
         run.stderr.contains("will name no winner") && !project.text("run.txt").contains("Best")
     );
 }
+
+#[test]
+fn a_search_that_finds_nothing_right_gives_up_in_a_few_lines() {
+    let project = large().source("b % 2", "1");
+    let output = project
+        .command(&[])
+        .args(["--max-cases", "9000"])
+        .output()
+        .unwrap();
+    let [printed, notes] =
+        [output.stdout, output.stderr].map(|text| String::from_utf8(text).unwrap());
+    assert!(notes.contains("none of 200 cases has a figure"), "{notes}");
+    assert!(
+        printed.contains("FAILED: 200 wrong") && printed.lines().count() < 100,
+        "{printed}"
+    );
+}

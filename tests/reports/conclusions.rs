@@ -244,3 +244,17 @@ fn absurd_results_give_no_advice() {
         assert!(!ran.stdout.contains(" queues "), "{}", ran.stdout);
     }
 }
+
+#[test]
+fn a_stored_winner_comes_with_its_launch_on_one_line() {
+    let record = std::fs::read(in_repository("tests/fixtures/record-v1-kernel-cuda.json")).unwrap();
+    let printed = Folder::new()
+        .with("run.json", record)
+        .run_in_columns(60, "report run.json")
+        .stdout;
+    let launch = "softmax<512, 2, true><<<dim3(4096), dim3(512), 65664>>>(y, x, columns);\n";
+    assert!(
+        printed.contains(launch) && printed.contains("threads (48%)"),
+        "{printed}"
+    );
+}

@@ -61,6 +61,10 @@ impl Round {
         }
     }
 
+    fn is_fruitless(&self) -> bool {
+        self.best.is_none() && self.rivals.len() >= MOST_WITHOUT_FIGURE
+    }
+
     fn has_time_for(&self, work: Duration) -> bool {
         (self.time).is_none_or(|(_, end)| running_time::after(work) < end)
     }
@@ -82,8 +86,7 @@ impl Course for Round {
 
     fn is_over(&self, cases: &CaseRunner) -> bool {
         let Some((time, _)) = self.time.filter(|_| self.best.is_some()) else {
-            let is_fruitless = self.best.is_none() && self.rivals.len() >= MOST_WITHOUT_FIGURE;
-            return is_fruitless || !self.has_time_for(Duration::ZERO);
+            return self.is_fruitless() || !self.has_time_for(Duration::ZERO);
         };
         let results = &cases.record().results;
         let finalists = tuning::finalists(results, &self.rivals);
@@ -121,6 +124,13 @@ pub(super) fn run(cases: &mut CaseRunner, problems: &[Space], budget: Budget) {
         let has_many_builds = (round.most_cases as u64).min(problem.count()) > FEW_BUILDS as u64;
         feed::run(cases, &mut round, has_many_builds);
         cases.workers.give_up_at = None;
+        if round.is_fruitless() {
+            let words = format!(
+                "none of {} cases has a figure, so the search gives up",
+                round.rivals.len()
+            );
+            cases.status.progress.note(&words);
+        }
         hold_finals(cases, &round);
         cases_left = cases_left.saturating_sub(round.rivals.len());
     }

@@ -75,7 +75,7 @@ pub(super) fn the_rest(card: &Card) -> Vec<Block> {
             let count = format::count(skipped.count(), "case");
             Block::paragraph(
                 Tone::Plain,
-                &format!("Skipped: {count}, such as one that {reason}."),
+                &format!("Skipped: {count}. The commonest reason: {reason}."),
             )
         });
     let failures = card.failures("--format long shows them all");

@@ -60,7 +60,9 @@ struct Body {
 /// For `advise` and `kernel`, whose cases are the user's own and keep their names.
 fn conclusions_and_evidence(card: &Card, conclusions: &Conclusions) -> Body {
     let long = leaders::long_rankings(card.record, card.index);
-    if !long.is_empty() {
+    let is_fruitless =
+        card.record.is_search() && card.cases.iter().all(|case| case.value.is_none());
+    if !long.is_empty() || is_fruitless {
         let mut blocks = conclusions.blocks(card.index);
         blocks.extend(leaders::table(card.record, &long));
         blocks.extend(leaders::the_rest(card));

@@ -195,6 +195,11 @@ fn check_cases(
         cases.push((params, configuration));
     }
     if let Some((axis, _)) = space.axes().find(|(axis, _)| !used.contains(*axis)) {
+        if ["problem", "macros"].contains(&axis.as_str()) {
+            return Err(format!(
+                "`{axis}` is taken for an axis there; put it above [axes]"
+            ));
+        }
         return Err(format!(
             "nothing uses the axis `{axis}`; to make it a macro, \
              list it in `macros`, or put -DNAME={{{axis}}} in `options`"

@@ -21,6 +21,7 @@ pub(super) struct ProblemData {
     pub(super) is_reference_cleared: Cell<bool>,
     expected_prints: Vec<Fingerprint>,
     key: String,
+    reference_key: String,
     /// The buffers that some kernel takes as `constant`.
     constants: BTreeSet<usize>,
 }
@@ -32,12 +33,15 @@ fn key_of(configuration: &Configuration) -> String {
     let kept = Vec::from_iter(kept);
     match &configuration.declared_problem {
         Some(problem) => format!("{:?}", (kept, problem)),
-        None => {
-            let positions = configuration.reference.iter().flat_map(|call| &call.args);
-            let given = Vec::from_iter(positions.map(|&at| &configuration.args[at]));
-            format!("{:?}", (kept, &configuration.reference, given))
-        }
+        None => format!("{:?}", (kept, reference_key_of(configuration))),
     }
+}
+
+/// The reference's launches, and their arguments.
+fn reference_key_of(configuration: &Configuration) -> String {
+    let positions = configuration.reference.iter().flat_map(|call| &call.args);
+    let given = Vec::from_iter(positions.map(|&at| &configuration.args[at]));
+    format!("{:?}", (&configuration.reference, given))
 }
 
 fn constants_of(kernels: &[BuiltKernel]) -> BTreeSet<usize> {
@@ -71,6 +75,11 @@ impl ProblemData {
             && (!case.device().is_software() || is_intact())
     }
 
+    /// Whether this case would have run the reference otherwise than the one that did run it.
+    pub(super) fn has_other_reference_than(&self, configuration: &Configuration) -> bool {
+        self.reference_key != reference_key_of(configuration)
+    }
+
     /// Makes the data and runs the reference, unless the trial only builds.
     pub(super) fn new(
         case: &Case,
@@ -96,6 +105,7 @@ impl ProblemData {
             is_reference_cleared: Cell::new(reference.is_empty()),
             expected_prints: Vec::new(),
             key: key_of(configuration),
+            reference_key: reference_key_of(configuration),
             constants: &constants_of(kernels) | &constants_of(&reference),
         };
         data.fit_buffers(case, configuration)?;

@@ -8,7 +8,7 @@ use super::output_reads::with_reads_of_outputs;
 use super::problem_data::ProblemData;
 use super::trial::{Purpose, Trial};
 use crate::measure::{CacheFiller, Case, CaseError, Result, SamplingPolicy, Verified, Work};
-use crate::record::Api;
+use crate::record::{Api, NVIDIA};
 use crate::suite::memory::tiling::warn_if_cached;
 
 /// The names of the further figures beside a kernel's main one.
@@ -119,6 +119,10 @@ fn explain_wrong(
     data: &ProblemData,
 ) -> CaseError {
     let (case, configuration) = (chain.case, &trial.configuration);
+    if data.has_other_reference_than(configuration) {
+        reason += "\nthe reference ran for another case of this problem; \
+                   any axis that changes the right result belongs in `problem`";
+    }
     match with_reads_of_outputs(reason.clone(), "the kernel", chain) {
         CaseError::Wrong(same) if same == reason && !data.is_reference_cleared.get() => {
             reason = same
@@ -137,7 +141,7 @@ fn explain_wrong(
 }
 
 fn with_likely_fault(case: &Case, error: CaseError) -> CaseError {
-    let is_of_nvidia = case.api() == Api::OpenCl && case.device().compute_capability.is_some();
+    let is_of_nvidia = case.api() == Api::OpenCl && case.device().vendor_id == NVIDIA;
     let follows_fault = |error: &str| {
         AFTER_A_FAULT.iter().any(|status| error.contains(status))
             && !error.contains("clEnqueueNDRangeKernel returned CL_OUT_OF_RESOURCES")
@@ -145,7 +149,7 @@ fn with_likely_fault(case: &Case, error: CaseError) -> CaseError {
     match error {
         CaseError::Failed(error) if is_of_nvidia && follows_fault(&error) => {
             CaseError::Failed(format!(
-                "{error}; NVIDIA's driver says this after a kernel has used an illegal address, \
+                "{error}; NVIDIA's driver usually says this after a kernel has used an illegal address, \
              so check the kernel's indices against each `count`"
             ))
         }

@@ -23,10 +23,9 @@ use super::counters::{Counters, ErrorTotals, UsageTotals};
 use super::pci::PciDevice;
 use super::reading::Reading;
 use super::{Sensors, label};
+pub(super) use crate::record::NVIDIA;
 use crate::record::{Device, EccErrors, Hardware, Link, Throttle};
 use xids::XidListener;
-
-pub(super) const NVIDIA: u32 = 0x10de;
 
 static LIBRARY: LazyLock<Option<Nvml>> = LazyLock::new(|| Nvml::init().ok());
 
