@@ -167,7 +167,7 @@ fn a_case_that_writes_an_input_does_not_spoil_the_next() {
 
 #[test]
 fn nvidia_s_answer_to_an_illegal_address_is_explained() {
-    let invalid_queue = Quirk::Fail(Call::Wait, When::Always, -36);
+    let invalid_queue = Quirk::Fail(Call::Wait, When::AfterWarmUp, -36);
     for (quirks, is_explained) in [
         (vec![invalid_queue.clone(), Quirk::Nvidia], true),
         (vec![invalid_queue], false),
