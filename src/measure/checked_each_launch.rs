@@ -59,7 +59,7 @@ impl Case<'_> {
     }
 
     /// An idle card would pass CUDA's first event at once, and so time the host's call as well.
-    /// This keeps it busy while that many launches are queued: for 30 to 100 us on an H100.
+    /// This keeps it busy while that many launches are queued. A trip is 768 dependent steps.
     fn head_start(&self, launches: usize) -> Result<Option<Launch>> {
         if self.api() != Api::Cuda || !self.timer()?.is_sound {
             return Ok(None);
