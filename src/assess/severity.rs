@@ -26,7 +26,9 @@ impl Severity {
     }
 }
 
-/// The warnings that cast doubt on a figure, and so are shown beside it.
+/// The warnings that cast doubt on a figure, and so are shown beside it. A partial load stands
+/// beside the card's verdict instead.
 pub(crate) fn doubts(result: &CaseResult) -> impl Iterator<Item = (WarningCode, &str)> {
-    (result.coded_warnings()).filter(|&(code, _)| code != WarningCode::UsualPowerLimit)
+    use WarningCode::{PartialLoad, UsualPowerLimit};
+    (result.coded_warnings()).filter(|(code, _)| !matches!(code, UsualPowerLimit | PartialLoad))
 }

@@ -117,6 +117,36 @@ impl Kernel {
 }
 
 impl Cuda {
+    /// How many clusters of `groups` run at once, if each group takes `shared` bytes of shared memory.
+    pub(crate) fn most_clusters(&self, kernel: &Object, groups: u32, shared: u32) -> Result<usize> {
+        self.context.enter()?;
+        let kernel = kernel.get::<Kernel>();
+        kernel.allow_shared(shared)?;
+        let mut value = sys::CUlaunchAttributeValue { pad: [0; _] };
+        [value.clusterDim.x, value.clusterDim.y, value.clusterDim.z] = [groups, 1, 1];
+        let mut attribute = sys::CUlaunchAttribute {
+            id: sys::CUlaunchAttributeID::CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION,
+            pad: [0; _],
+            value,
+        };
+        let config = &sys::CUlaunchConfig {
+            gridDimX: groups,
+            gridDimY: 1,
+            gridDimZ: 1,
+            blockDimX: 1,
+            blockDimY: 1,
+            blockDimZ: 1,
+            sharedMemBytes: shared,
+            hStream: ptr::null_mut(),
+            attrs: &raw mut attribute,
+            numAttrs: 1,
+        };
+        // SAFETY: the kernel is alive, and the call stores one number.
+        let count =
+            out(|to| unsafe { call!(cuOccupancyMaxActiveClusters(to, kernel.raw, config)) });
+        Ok(count? as usize)
+    }
+
     pub(super) fn enqueue(&self, queue: &Object, dispatch: &Dispatch) -> Result<Option<Object>> {
         let (kernel, stream) = (dispatch.kernel.get::<Kernel>(), queue.get::<Stream>().raw);
         let (shape, rows) = (dispatch.shape, &dispatch.rows);

@@ -12,6 +12,8 @@ use cudarc::driver::sys::CUjit_option::{
 };
 use cudarc::driver::sys::CUresult;
 
+use rayon::prelude::*;
+
 use super::Cuda;
 use super::context::Context;
 use super::driver::{call, out, sys};
@@ -106,6 +108,15 @@ impl Kernel {
         };
         let sizes = (self.parameter_bytes).get_or_init(|| (0..count).map_while(ask).collect());
         Some(&sizes[..]).filter(|sizes| !sizes.is_empty())
+    }
+}
+
+impl Cuda {
+    /// Puts programs into the kernel cache, on all cores. Each that fails will say why when it is built.
+    pub(crate) fn compile_ahead(&self, programs: &[(Source, String)]) -> Result<()> {
+        let compiler = self.compiler()?;
+        (programs.par_iter()).for_each(|(source, options)| drop(compiler.compile(source, options)));
+        Ok(())
     }
 }
 

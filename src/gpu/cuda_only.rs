@@ -1,11 +1,12 @@
-//! What only CUDA reaches: the tensor copy engine, and copies between cards.
+//! What only CUDA reaches: the tensor copy engine, clusters, and copies between cards.
 
 use std::rc::Rc;
 
 use bytemuck::Pod;
 
-use super::{Arg, Buffer, Context, Event, Queue, Tiling};
+use super::{Arg, Buffer, Context, Event, Kernel, Queue, Source, Tiling};
 use crate::backend::{Error, Result};
+use crate::units::Bytes;
 
 impl Context {
     /// An argument through which a kernel copies tiles of `matrix`.
@@ -20,9 +21,21 @@ impl Context {
         Ok(Arg::TensorMap(Rc::clone(matrix.memory()), map))
     }
 
+    /// Spares the builds of these sources, each with its options, their time in the compiler.
+    pub(crate) fn compile_ahead(&self, programs: &[(Source, String)]) -> Result<()> {
+        self.backend.cuda()?.compile_ahead(programs)
+    }
+
     /// Whether this context's kernels and copies now reach the other's memory directly.
     pub(crate) fn reach(&self, other: &Self) -> Result<bool> {
         self.backend.cuda()?.reach(other.backend.cuda()?)
+    }
+}
+
+impl Kernel {
+    /// How many clusters of `groups` run at once, if each group takes so much local memory.
+    pub(crate) fn most_clusters(&self, groups: usize, local_memory: Bytes) -> Result<usize> {
+        (self.backend.cuda()?).most_clusters(&self.object, groups as u32, local_memory.0 as u32)
     }
 }
 

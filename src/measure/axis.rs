@@ -17,6 +17,7 @@ pub(crate) struct Axis {
     smoke: Option<&'static str>,
     full: Option<&'static str>,
     software: Option<&'static str>,
+    further: Option<FurtherDefault>,
     takes_auto: bool,
     passes_the_caches: bool,
     arrays: Arrays,
@@ -27,6 +28,13 @@ enum Kind {
     Size { least: u64, most: u64 },
     Count { least: u64, most: u64 },
     Choice(&'static [&'static str]),
+}
+
+/// A value that only some devices have among their defaults.
+#[derive(Clone, Copy, Debug)]
+struct FurtherDefault {
+    value: &'static str,
+    is_for: fn(&Device) -> bool,
 }
 
 /// The most values that a range may have in each doubling.
@@ -47,6 +55,7 @@ impl Axis {
             smoke: None,
             full: None,
             software: None,
+            further: None,
             takes_auto: false,
             passes_the_caches: false,
             arrays: Arrays {
@@ -131,6 +140,16 @@ impl Axis {
         self
     }
 
+    /// Adds `value` to the defaults of the devices that it `is_for`, in every profile.
+    pub(crate) const fn further(
+        mut self,
+        value: &'static str,
+        is_for: fn(&Device) -> bool,
+    ) -> Self {
+        self.further = Some(FurtherDefault { value, is_for });
+        self
+    }
+
     /// On a GPU with a large cache, the default sweep goes on to four times that cache.
     pub(crate) const fn past_the_caches(mut self) -> Self {
         self.passes_the_caches = true;
@@ -186,6 +205,8 @@ impl Axis {
     ) -> (Vec<Value>, Option<Shrunk>) {
         let text = self.default_text(profile, device.is_software());
         let mut values = self.parse(text).expect("a test parses every default");
+        let further = self.further.filter(|further| (further.is_for)(device));
+        values.extend(further.map(|further| Value::from(further.value)));
         if self.passes_the_caches && profile != Profile::Smoke && !device.is_software() {
             self.extend_to(known_cache(device) * 4, &mut values);
         }

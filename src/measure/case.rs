@@ -200,6 +200,15 @@ impl<'a> Case<'a> {
         self.open_device.build_behind_prelude(source, options)
     }
 
+    /// Through CUDA, compiles on all cores what [`Self::program`] will be asked for: sources and options.
+    pub(crate) fn compile_ahead(&self, programs: Vec<(String, String)>) -> Result<()> {
+        let whole =
+            |(source, options): (String, _)| (super::open_device::behind_prelude(&source), options);
+        Ok(self
+            .context()
+            .compile_ahead(&Vec::from_iter(programs.into_iter().map(whole)))?)
+    }
+
     /// What the worker's last case left, if it left a `T`. Otherwise a new one.
     pub(crate) fn kept<T: Any + Default>(&self) -> Rc<T> {
         let mut slot = self.open_device.kept.borrow_mut();

@@ -70,7 +70,7 @@ impl OpenDevice {
     /// Some drivers lack 64-bit integers and do not say so. A failed build is the time to ask.
     pub(super) fn build_behind_prelude(&self, source: &str, options: &str) -> Result<Program> {
         if self.has_int64.get() != Some(&false) {
-            match self.build(Source::Portable(format!("{PRELUDE}{source}")), options) {
+            match self.build(behind_prelude(source), options) {
                 Err(CaseError::NotBuilt(_)) if !self.compiles_int64() => {}
                 built => return built,
             }
@@ -95,6 +95,10 @@ impl OpenDevice {
         self.programs.borrow_mut().insert(key, program.clone());
         Ok(program)
     }
+}
+
+pub(super) fn behind_prelude(source: &str) -> Source {
+    Source::Portable(format!("{PRELUDE}{source}"))
 }
 
 /// `text` is as in `OpenCL 1.1 Mesa`. A device whose text has another form gets its chance.

@@ -45,6 +45,8 @@ pub(crate) enum WarningCode {
     Cached,
     /// The device may be faster than gpugauge's kernel shows.
     LowerBound,
+    /// A soak lacked its heaviest load, so the card was not at full power.
+    PartialLoad,
     /// A pipeline's share lay outside 0% to 100%.
     Overlap,
     /// Nothing checked the output of a user's kernel.

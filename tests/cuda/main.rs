@@ -11,6 +11,7 @@ mod nvrtc;
 mod other_users;
 mod pairs;
 mod user_kernels;
+mod vendor;
 
 use std::path::Path;
 use std::process::Command;

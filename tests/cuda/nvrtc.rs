@@ -55,7 +55,7 @@ fn assert_compiles([major, minor]: [u32; 2], own: &[&str]) {
         let beyond = run(&card, &format!("run --profile smoke {arguments}"), 99);
         let mut racing = Vec::from_iter(beyond.results().iter().filter(|r| has_no_variant_left(r)));
         let settings = arguments.find("--set").map_or("", |at| &arguments[at..]);
-        for variant in 0..20 {
+        for variant in 0..30 {
             let names = BTreeSet::from_iter(racing.iter().map(|case| text(case, "benchmark")));
             let names = Vec::from_iter(names).join(" ");
             if !names.is_empty() {

@@ -20,7 +20,14 @@ AWKWARD = [
     "transfer/upload transfer/download transfer/duplex --set size=4,70004",
 ]
 ONLY_OPENCL = "memory/pattern --set type=f32,f64,u32 --set width=1,16"
-SIDES = [(1, 1, 1), (133, 131, 19), (256, 256, 256), (17, 1000, 515), (640, 384, 1056)]
+# The last has more tiles than a large card has units, so that its groups share some.
+SIDES = [
+    (1, 1, 1),
+    (133, 131, 19),
+    (256, 256, 256),
+    (17, 1000, 515),
+    (1700, 1500, 1056),
+]
 
 
 def case_of(result: Json) -> tuple[str, str]:

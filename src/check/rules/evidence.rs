@@ -4,7 +4,7 @@ use super::failures::brief_reason;
 use super::speed::{Speed, is_credible};
 use super::{Card, Diagnosis, like_cards};
 use crate::assess::thresholds::{FLOORS, Floor, Part};
-use crate::record::{CaseResult, Cause, Profile, Status};
+use crate::record::{CaseResult, Cause, Profile, Status, WarningCode};
 use crate::suite::memory::on_chip;
 use crate::suite::{self, soak::SOAK};
 
@@ -37,6 +37,14 @@ pub(super) fn judge(card: &Card, like: &[&Card], speed: &Speed, diagnosis: &mut 
     unjudged.retain(|&part| !has_basis(part));
     if !unjudged.is_empty() {
         diagnosis.doubt(missing_basis(card, &unjudged));
+    }
+}
+
+/// No verdict may suggest a test at full power that did not take place.
+pub(super) fn note_partial_load(card: &Card, diagnosis: &mut Diagnosis) {
+    let mut warnings = card.results_of(&SOAK).flat_map(CaseResult::coded_warnings);
+    if let Some((_, text)) = warnings.find(|&(code, _)| code == WarningCode::PartialLoad) {
+        diagnosis.note(format!("In this test, {text}."));
     }
 }
 

@@ -4,6 +4,7 @@ use std::str::FromStr;
 
 use crate::measure::Needs;
 use crate::record::{Device, MemoryLimit, Shrunk};
+use crate::suite::compute::tensor;
 use crate::suite::soak::SIZE;
 use crate::units::Bytes;
 
@@ -14,6 +15,8 @@ const PERCENT_OF_HOSTS: f64 = 10.0;
 const FOR_A_DISPLAY: Bytes = Bytes::mib(1024);
 /// What a large card keeps free for the screen and the operands of the arithmetic loads.
 const FOR_OTHER_LOADS: Bytes = Bytes::mib(384);
+/// The same where the vendor's product is the heaviest load: its matrices, and the library's code.
+const FOR_LOADS_WITH_VENDORS: Bytes = Bytes::mib(1280);
 const GRAIN: Bytes = Bytes::mib(1);
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -72,7 +75,11 @@ pub(super) fn size_on(
     else {
         return Ok((wanted, None));
     };
-    let for_loads = FOR_OTHER_LOADS
+    let for_loads = match tensor::needs_tcgen05(&device) {
+        true => FOR_LOADS_WITH_VENDORS,
+        false => FOR_OTHER_LOADS,
+    };
+    let for_loads = for_loads
         .min(Bytes(device.memory) / 16)
         .min(tightest.room / 2);
     let mut room = tightest.room - for_loads;

@@ -4,11 +4,13 @@ use super::error_tally::ErrorTally;
 use super::loads::Load;
 use crate::gpu::{Shape, args};
 use crate::measure::{Case, CaseError, Launch, Queued, Result, Work};
+use crate::record::{Api, WarningCode};
 use crate::suite::compute::{KnownLaunch, matmul, tensor};
 use crate::suite::screen;
 
 pub(crate) const MATRIX_UNITS: &str = "matrix units";
 const MATRIX_PRODUCT: &str = "matrix product";
+const VENDORS_PRODUCT: &str = "cuBLASLt's product";
 
 pub(super) struct Heavy<'a> {
     case: &'a Case<'a>,
@@ -21,8 +23,8 @@ pub(super) struct Heavy<'a> {
 #[derive(Default)]
 pub(super) struct Choice<'a> {
     pub(super) load: Option<Heavy<'a>>,
-    /// If the kernel for the matrix units is in doubt.
-    pub(super) warning: Option<String>,
+    /// If the load is in doubt, or falls short of the card's full power.
+    pub(super) warning: Option<(WarningCode, String)>,
     /// If a result was wrong before the soak began.
     pub(super) trouble: Option<String>,
 }
@@ -30,6 +32,35 @@ pub(super) struct Choice<'a> {
 impl<'a> Heavy<'a> {
     /// The heaviest load that the device has, and that works.
     pub(super) fn choose(case: &'a Case) -> Result<Choice<'a>> {
+        let mut choice = Self::of_own_kernels(case)?;
+        if !tensor::needs_tcgen05(case.device()) {
+            return Ok(choice);
+        }
+        let known = match case.api() {
+            Api::Cuda => matmul::vendors_known_launch(case),
+            Api::OpenCl => Err(CaseError::Skipped(
+                "needs CUDA, with its compiler NVRTC, and NVIDIA's library cuBLASLt".to_owned(),
+            )),
+        };
+        let shortfall = match known {
+            Ok(known) => {
+                choice.load = Some(Self::new(case, VENDORS_PRODUCT, known)?);
+                choice.warning = None;
+                return Ok(choice);
+            }
+            Err(CaseError::Skipped(reason)) => reason,
+            // The library may be at fault, so the screen must judge the matrix units.
+            Err(
+                CaseError::Wrong(reason) | CaseError::Driver(_, reason) | CaseError::Failed(reason),
+            ) => format!("needs cuBLASLt, which did not work here: {reason}"),
+            Err(error) => return Err(error),
+        };
+        let text = format!("the card was not at full power, since its heaviest load {shortfall}");
+        choice.warning = Some((WarningCode::PartialLoad, text));
+        Ok(choice)
+    }
+
+    fn of_own_kernels(case: &'a Case) -> Result<Choice<'a>> {
         let mut choice = Choice::default();
         let mut known = tensor::known_launch(case);
         if let Err(CaseError::Wrong(first)) = known {
@@ -41,7 +72,8 @@ impl<'a> Heavy<'a> {
         }
         match known {
             Ok(known) => {
-                choice.warning = tensor::never_run_warning(case.device());
+                let doubt = tensor::never_run_warning(case.device());
+                choice.warning = doubt.map(|text| (WarningCode::LowerBound, text));
                 choice.load = Some(Self::new(case, MATRIX_UNITS, known)?);
                 return Ok(choice);
             }
@@ -55,11 +87,9 @@ impl<'a> Heavy<'a> {
                 | CaseError::Driver(..)
                 | CaseError::Failed(_),
             ) if !screen::is_proven_on(case.device()) => {
-                choice.warning = Some(
-                    "the matrix units were left idle, because gpugauge's kernel for them \
-                      did not work on this model; report it with the JSON record"
-                        .to_owned(),
-                );
+                let text = "the matrix units were left idle, because gpugauge's kernel for them \
+                            did not work on this model; report it with the JSON record";
+                choice.warning = Some((WarningCode::PartialLoad, text.to_owned()));
             }
             Err(error) => return Err(error),
         }

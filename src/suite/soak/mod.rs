@@ -16,7 +16,8 @@ use serde::{Deserialize, Serialize};
 use crate::downsample::Downsampled;
 use crate::gpu::Kernel;
 use crate::measure::{Axis, Case, CaseError, Result, Slice, Verified};
-use crate::record::{ScreenedPart, SoakSample, WarningCode};
+use crate::record::{ScreenedPart, SoakSample};
+use crate::suite::compute::tensor;
 use crate::suite::screen::{self, Screen};
 use crate::suite::{Benchmark, Bound, LimitRule, Operation};
 use arithmetic::Arithmetic;
@@ -32,6 +33,8 @@ pub(crate) const SOAK: Benchmark = Benchmark::new(
     soak,
 )
 .with_method(2)
+// The vendor's library runs only through CUDA.
+.better_through_cuda_if(|device, _| tensor::needs_tcgen05(device) && device.has_cuda_compiler())
 .with_limit(|_| LimitRule::multiply_adds(Operation::Fp32));
 
 pub(crate) const SIZE: Axis = Axis::size("size", "Bytes of device memory to test", "1GiB");
@@ -179,8 +182,8 @@ fn soak(case: &Case) -> Result<Verified> {
         .conclude(loads.memory.spot_check()?, main, further)
         .with_fact("multiply-add", loads.arithmetic.form);
     Ok(
-        (loads.heavy.warning.into_iter()).fold(verified, |verified, text| {
-            verified.with_warning(WarningCode::LowerBound, text)
+        (loads.heavy.warning.into_iter()).fold(verified, |verified, (code, text)| {
+            verified.with_warning(code, text)
         }),
     )
 }

@@ -111,6 +111,8 @@ pub enum Quirk {
     Cuda,
     /// It gives them other UUIDs and addresses, as if they were cards that OpenCL does not list.
     OnlyCuda,
+    /// The stand-in for cuBLASLt spoils the first element of each product.
+    WrongCublas,
     /// No card reaches another's memory directly.
     NoPeerAccess,
     /// CUDA does not start, as on a host with NVSwitches and without Fabric Manager.

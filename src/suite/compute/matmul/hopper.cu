@@ -1,7 +1,6 @@
 // What Hopper's product kernels share. A group stays on its unit, and computes one tile of C after
 // another. Its first warpgroup has the tensor copy engine fill a ring of STAGES slabs of A and B,
-// and CONSUMERS more multiply them. A cluster is either CLUSTER_M by CLUSTER_N groups with
-// neighbouring tiles, or SPLIT groups that each sum a part of k for one tile.
+// and CONSUMERS more multiply them. A cluster is CLUSTER_M by CLUSTER_N groups with neighbouring tiles.
 
 #define UNROLLED _Pragma("unroll")
 #define CLUSTER (CLUSTER_M * CLUSTER_N)
@@ -9,9 +8,9 @@
 
 struct alignas(64) tensor_map { ulong opaque[16]; };
 
-// A and B each have the type `maps`. `turns` is how many tiles each group computes.
+// A and B each have the type `maps`. `tiles.cu` explains `turns` and `shared`.
 #define OPERANDS(maps) const __grid_constant__ maps a, const __grid_constant__ maps b, \
-                       uint m, uint n, uint k, uint turns, local_array(uchar) room
+                       uint m, uint n, uint k, uint turns, uint shared, local_array(uchar) room
 
 // The swizzle of a slab counts from a multiple of 1,024 bytes.
 uint first_aligned_address(local_array(uchar) room)
@@ -22,7 +21,7 @@ uint first_aligned_address(local_array(uchar) room)
 // It orders no memory between groups. That would take a fence, which costs a microsecond.
 void sync_cluster()
 {
-    if (CLUSTER * SPLIT == 1)
+    if (CLUSTER == 1)
         __syncthreads();
     else
         asm volatile("barrier.cluster.arrive.relaxed; barrier.cluster.wait;" ::: "memory");
@@ -33,12 +32,6 @@ void set_up_barrier(uint barrier, uint arrivals)
     asm volatile("mbarrier.init.shared.b64 [%0], %1;" :: "r"(barrier), "r"(arrivals));
 }
 
-// Arrives at a barrier, which then also waits for copies of so many bytes.
-void expect_bytes(uint barrier, uint bytes)
-{
-    asm volatile("mbarrier.arrive.expect_tx.shared.b64 _, [%0], %1;" :: "r"(barrier), "r"(bytes) : "memory");
-}
-
 // Each item's place in the ring. A slab has two barriers: one says it is full, and one that it is free.
 struct ring {
     uint barriers, stage = 0, lap = 0;
@@ -46,12 +39,12 @@ struct ring {
     uint full() { return barriers + 16 * stage; }
     uint free() { return full() + 8; }
 
-    // Every item of the cluster calls this.
-    explicit ring(uint barriers) : barriers(barriers)
+    // Every item of the cluster calls this. In each group, so many items claim every slab.
+    explicit ring(uint barriers, uint producers = 1) : barriers(barriers)
     {
         if (threadIdx.x == 128) {
             UNROLLED for (int each = 0; each < STAGES; each++) {
-                set_up_barrier(barriers + 16 * each, 1);
+                set_up_barrier(barriers + 16 * each, producers);
                 set_up_barrier(barriers + 16 * each + 8, 4 * CONSUMERS * CLUSTER);
             }
             asm volatile("fence.mbarrier_init.release.cluster;");
@@ -74,75 +67,51 @@ struct ring {
 
     void wait_until_full() { wait(full(), lap); }
 
+    void wait_until_free() { wait(free(), lap ^ 1); }
+
+    // The slab, which must be free, will be full once copies of so many bytes have arrived.
     void claim(uint bytes)
     {
-        wait(free(), lap ^ 1);
-        expect_bytes(full(), bytes);
+        asm volatile("mbarrier.arrive.expect_tx.shared.b64 _, [%0], %1;" :: "r"(full()), "r"(bytes) : "memory");
     }
 
     // A warp that has read a slab tells every group of the cluster, since they all write to it.
     static void release(uint free)
     {
         const uint lane = threadIdx.x % 32;
-        if (SPLIT > 1 && lane == 0)
-            asm volatile("mbarrier.arrive.shared.b64 _, [%0];" :: "r"(free) : "memory");
-        if (SPLIT == 1 && lane < CLUSTER)
+        if (lane < CLUSTER)
             asm volatile("{ .reg .b32 there;\n"
                          "mapa.shared::cluster.u32 there, %0, %1;\n"
                          "mbarrier.arrive.shared::cluster.b64 _, [there]; }" :: "r"(free), "r"(lane) : "memory");
     }
 };
 
-// Copies a tile to the same place in each of `sharers` groups, whose ranks are the bits of `ranks`.
-template <int sharers>
-void fetch(uint to, const tensor_map &from, int column, int row, uint full, ushort ranks)
+// Has the L2 cache give up a copy's data before other data. Only a copy that needs this gets a policy
+// at all: with `evict_normal`, products lose up to a third of their rate.
+ulong evict_first()
 {
-#define COPY_TILE "cp.async.bulk.tensor.2d.shared::cluster.global.mbarrier::complete_tx::bytes"
-    if (sharers == 1)
-        asm volatile(COPY_TILE " [%0], [%1, {%2, %3}], [%4];"
-                     :: "r"(to), "l"(&from), "r"(column), "r"(row), "r"(full) : "memory");
-    else
-        asm volatile(COPY_TILE ".multicast::cluster [%0], [%1, {%2, %3}], [%4], %5;"
-                     :: "r"(to), "l"(&from), "r"(column), "r"(row), "r"(full), "h"(ranks) : "memory");
+    ulong policy;
+    asm("createpolicy.fractional.L2::evict_first.b64 %0, 1.0;" : "=l"(policy));
+    return policy;
 }
 
-// The tiles of one group. Clusters sweep bands of C that are BAND of them high, to and fro, so that
-// those which run together need few rows of A and columns of B, and find them in the L2 cache.
-struct tiles {
-    uint down, across, next, end;
-    // The corner of the current tile in C.
-    uint row, column;
-
-    tiles(uint m, uint n, uint turns, uint row_of_groups)
-    {
-        down = (m + CLUSTER_M * TILE_M - 1) / (CLUSTER_M * TILE_M);
-        across = (n + CLUSTER_N * TILE_N - 1) / (CLUSTER_N * TILE_N);
-        const uint first = row_of_groups * turns * clusters();
-        next = first + blockIdx.x / (CLUSTER * SPLIT);
-        end = min(first + turns * clusters(), down * across);
-    }
-
-    static uint clusters() { return gridDim.x / (CLUSTER * SPLIT); }
-    static uint rank_m() { return blockIdx.x % CLUSTER_M; }
-    static uint rank_n() { return blockIdx.x % CLUSTER / CLUSTER_M; }
-
-    bool take()
-    {
-        if (next >= end)
-            return false;
-        go_to(next);
-        next += clusters();
-        return true;
-    }
-
-    void go_to(uint tile)
-    {
-        const uint band = tile / (BAND * across), within = tile % (BAND * across);
-        const uint height = min((uint)BAND, down - band * BAND), along = within / height;
-        row = ((band * BAND + within % height) * CLUSTER_M + rank_m()) * TILE_M;
-        column = ((band % 2 ? across - 1 - along : along) * CLUSTER_N + rank_n()) * TILE_N;
-    }
-};
+// Copies a tile to the same place in each of `sharers` groups, whose ranks are the bits of `ranks`.
+template <int sharers, bool is_read_once = false>
+void fetch(uint to, const tensor_map &from, int column, int row, uint full, ushort ranks = 0)
+{
+#define COPY_TILE(modifiers, operands) \
+    asm volatile("cp.async.bulk.tensor.2d.shared::cluster.global.mbarrier::complete_tx::bytes" modifiers \
+                 " [%0], [%1, {%2, %3}], [%4]" operands ";" \
+                 :: "r"(to), "l"(&from), "r"(column), "r"(row), "r"(full), "h"(ranks), "l"(evict_first()) : "memory")
+    if (sharers == 1 && !is_read_once)
+        COPY_TILE("", "");
+    else if (sharers == 1)
+        COPY_TILE(".L2::cache_hint", ", %6");
+    else if (!is_read_once)
+        COPY_TILE(".multicast::cluster", ", %5");
+    else
+        COPY_TILE(".multicast::cluster.L2::cache_hint", ", %5, %6");
+}
 
 // The warpgroup that only copies gives its registers to the others. A single one has enough already.
 void give_up_registers()

@@ -5,12 +5,14 @@ mod hopper;
 mod matrix_units;
 pub(crate) mod problem;
 mod reference;
+mod schedule;
 mod tma;
 mod vendor;
 
 use std::time::Duration;
 
 use design::Design;
+pub(crate) use matrix_units::vendors_known_launch;
 use problem::{Problem, Sides};
 use reference::Real;
 
@@ -69,7 +71,8 @@ const KERNEL: Axis = Axis::choice(
     &["tuned", PLAIN, VENDOR],
     "tuned,plain",
 )
-.smoke("tuned");
+.smoke("tuned")
+.further(VENDOR, tensor::needs_tcgen05);
 // The smoke sizes need several groups and end in a ragged tile, in every design.
 const M: Axis = side("m", "Rows of A and C").smoke("133");
 const N: Axis = side("n", "Columns of B and C").smoke("131");

@@ -6,7 +6,7 @@ use bytemuck::Pod;
 
 use super::reference::{self, Lines, Real};
 use super::vendor::Product;
-use crate::gpu::{Arg, Buffer, Flags, ProductLayout, Shape, args};
+use crate::gpu::{Arg, Buffer, Flags, Kernel, ProductLayout, Shape, args};
 use crate::measure::{Case, Checked, Launch, Needs, Output, Result, Work};
 use crate::units::Bytes;
 
@@ -96,6 +96,10 @@ impl<T: Real> Problem<T> {
     }
 }
 
+pub(super) fn spread_kernel(case: &Case) -> Result<Kernel> {
+    case.kernel(include_str!("spread.cl"), "spread", "")
+}
+
 /// The matrix of `table[row + column]`, built on the device to spare the transfer.
 pub(super) fn spread<T: Pod>(
     case: &Case,
@@ -110,7 +114,7 @@ pub(super) fn spread<T: Pod>(
         .flat_map(|place| first_word(place)..first_word(place + 1))
         .collect();
     let matrix = case.allocate(rows.len() * columns.len() / words, Flags::READ_WRITE)?;
-    let kernel = case.kernel(include_str!("spread.cl"), "spread", "")?;
+    let kernel = spread_kernel(case)?;
     let group = case.group(64).min(kernel.max_group()?);
     let shape = Shape::grid([columns.len().div_ceil(group), rows.len()], [group, 1]);
     let args = args![

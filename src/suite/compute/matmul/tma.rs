@@ -3,6 +3,7 @@
 use super::hopper::{self, LINE_BYTES, Pipeline, tensor_map};
 use super::problem::{Problem, Sides};
 use super::reference::Real;
+use super::schedule::Schedule;
 use crate::gpu::args;
 use crate::measure::{Case, Launch, Result, Work};
 use crate::record::Api;
@@ -11,10 +12,8 @@ const FP32: Pipeline = Pipeline {
     consumers: 2,
     tile: [128, 256],
     cluster: [1, 1],
-    split: 1,
     stages: 4,
     band: 8,
-    shares_last_tiles: true,
     // The kernel reads one row of B beyond its last slab.
     further_bytes: 256 * size_of::<f32>(),
     flops_in_row: 1 << 41,
@@ -22,7 +21,6 @@ const FP32: Pipeline = Pipeline {
 const FP64: Pipeline = Pipeline {
     tile: [128, 128],
     stages: 6,
-    shares_last_tiles: false,
     further_bytes: 0,
     ..FP32
 };
@@ -58,19 +56,35 @@ pub(super) fn launch<T: Real>(case: &Case, of: &Problem<T>) -> Result<Launch> {
         tensor_map(case, (&of.a, bytes), ([k, m], k), [depth, height])?,
         tensor_map(case, (&of.b, bytes), ([n, k], n), of_b)?,
     ];
+    let slabs = k.div_ceil(depth);
+    let schedules = Schedule::all(
+        pipeline.cluster_tiles(of.sides),
+        slabs,
+        case.compute_units(),
+    );
+    let schedule = quickest(schedules, slabs, is_fp32);
     let mut further = args![&of.c];
-    if pipeline.shares_last_tiles {
-        let items = pipeline.shape(case, of.sides).0.global().iter().product();
-        further.push((&case.upload(&vec![0_u32; items])?).into());
-    }
-    let kernel = case.kernel(
-        &[hopper::SOURCE, source].concat(),
-        name,
-        &pipeline.options(),
-    )?;
+    further.extend(match is_fp32 {
+        true => args![&case.upload(&vec![0_u32; schedule.clusters * pipeline.items()])?],
+        false => pipeline.partial_sums::<T>(case, schedule)?,
+    });
+    let source = [hopper::SOURCE, source].concat();
+    let kernel = case.kernel(&source, name, &pipeline.options(schedule))?;
     let work = Work::flops(of.sides.flops());
-    let launch = pipeline.launch(case, kernel, (of.sides, work), operands, further);
+    let launch = pipeline.launch((kernel, schedule), (of.sides, work), operands, further);
     Ok(launch.named(format!(
         "{units}{height}×{width} tiles, fed by the copy engine"
     )))
+}
+
+/// `tma_fp32.cu` joins no more than two parts of a tile.
+fn quickest(mut schedules: Vec<Schedule>, slabs: usize, is_fp32: bool) -> Schedule {
+    /// Joining two parts takes about as long as so many slabs.
+    const JOINING: f64 = 4.0;
+    schedules.retain(|one| !is_fp32 || one.shared == 0 || one.shared > one.clusters);
+    let time = |one: &Schedule| one.length() * slabs as f64 + JOINING * one.senders();
+    let quickest = schedules
+        .into_iter()
+        .min_by(|a, b| time(a).total_cmp(&time(b)));
+    quickest.expect("one schedule shares nothing")
 }

@@ -1,6 +1,6 @@
-// The fp32 product on Hopper's ordinary units. `hopper.cu` comes first. The copy engine feeds the
-// consumers, which so spend nearly every instruction on a multiply-add. An item keeps ROWS by
-// COLUMNS sums. A slab is 32 deep, so a row of A is 128 bytes, which the engine swizzles.
+// The fp32 product on Hopper's ordinary units. `hopper.cu` and `tiles.cu` come first. The copy engine
+// feeds the consumers, which so spend nearly every instruction on a multiply-add. An item keeps ROWS
+// by COLUMNS sums. A slab is 32 deep, so a row of A is 128 bytes, which the engine swizzles.
 
 #define ROWS 8
 #define COLUMNS 16
@@ -15,45 +15,15 @@ float4 take(uint address)
     return *(const float4 *)__cvta_shared_to_generic(address);
 }
 
-// A group's work. The last tiles would leave some units idle, so all groups share their slabs
-// evenly. A group then begins one tile first, and last of all ends one that the group before it began.
-struct shares : tiles {
-    uint slabs, first_shared, low, high;
-    // The slabs of the current tile that this group adds up.
-    uint from, to;
-
-    shares(tiles all, uint k) : tiles(all), slabs((k + DEPTH - 1) / DEPTH)
-    {
-        const uint count = end - (next - blockIdx.x), odd = count % gridDim.x;
-        const uint shared = count > gridDim.x && odd > 0 ? gridDim.x + odd : 0;
-        first_shared = end -= shared;
-        low = (ulong)shared * slabs * blockIdx.x / gridDim.x;
-        high = (ulong)shared * slabs * (blockIdx.x + 1) / gridDim.x;
-    }
-
-    bool take()
-    {
-        from = 0, to = slabs;
-        if (tiles::take())
-            return true;
-        if (high == low)
-            return false;
-        const uint tile = (high - 1) / slabs, start = tile * slabs;
-        go_to(first_shared + tile);
-        from = max(low, start) - start, to = high - start;
-        high = start + from;
-        return true;
-    }
-};
-
-void produce(const tensor_map &a, const tensor_map &b, shares tile, ring slabs, uint start)
+void produce(const tensor_map &a, const tensor_map &b, tiles tile, ring slabs, uint start)
 {
     while (tile.take())
         for (uint depth = tile.from * DEPTH; depth < tile.to * DEPTH; depth += DEPTH, slabs.advance()) {
             const uint slab = start + slabs.stage * SLAB_BYTES;
+            slabs.wait_until_free();
             slabs.claim(SLAB_BYTES);
-            fetch<1>(slab, a, depth, tile.row, slabs.full(), 0);
-            fetch<1>(slab + A_BYTES, b, tile.column, depth, slabs.full(), 0);
+            fetch<1>(slab, a, depth, tile.row, slabs.full());
+            fetch<1>(slab + A_BYTES, b, tile.column, depth, slabs.full());
         }
 }
 
@@ -101,7 +71,7 @@ struct factors {
     }
 };
 
-void consume(float *c, volatile uint *begun, uint m, uint n, shares tile, ring slabs, uint start)
+void consume(float *c, volatile uint *begun, uint m, uint n, tiles tile, ring slabs, uint start)
 {
     // Lanes zigzag, so that neighbours share their loads.
     const uint lane = threadIdx.x % 32, warp = threadIdx.x / 32 - 4;
@@ -120,7 +90,7 @@ void consume(float *c, volatile uint *begun, uint m, uint n, shares tile, ring s
             __syncwarp();
             ring::release(slabs.free());
         }
-        // Each item hands its own sums on, through C.
+        // No more than two groups share a tile here. Each item hands its own sums on, through C.
         volatile uint *flag = begun + blockIdx.x * ITEMS + threadIdx.x;
         if (tile.from > 0) {
             while (!flag[-ITEMS]) {}
@@ -154,14 +124,14 @@ void tma_fp32(TRACED, OPERANDS(tensor_map), float *c, uint *begun)
 {
     const uint start = first_aligned_address(room);
     const ring slabs(start + STAGES * SLAB_BYTES);
+    const tiles own(m, n, (k + DEPTH - 1) / DEPTH, turns, shared, group_at(1));
     if (threadIdx.x < 128) {
         give_up_registers();
         if (threadIdx.x == 0)
-            produce(a, b, shares(tiles(m, n, turns, group_at(1)), k), slabs, start);
+            produce(a, b, own, slabs, start);
     } else {
         take_registers();
-        begun += group_at(1) * gridDim.x * ITEMS;
-        consume(c, begun, m, n, shares(tiles(m, n, turns, group_at(1)), k), slabs, start);
+        consume(c, begun, m, n, own, slabs, start);
     }
     leave_trace();
 }

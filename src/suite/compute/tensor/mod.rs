@@ -87,11 +87,17 @@ fn require_matrix_units(device: &Device) -> Result<()> {
     Ok(())
 }
 
-/// What each figure of gpugauge's own kernels must say on a B200 and its kin.
+/// Whether the card is a B200 or its kin, whose matrix units peak only with `tcgen05` instructions.
+/// gpugauge has no kernel with those, and so leaves the peak to the vendor's library.
+pub(crate) fn needs_tcgen05(device: &Device) -> bool {
+    matches!(device.compute_capability, Some([10 | 11, _]))
+}
+
+/// What each figure of gpugauge's own kernels must say there.
 pub(crate) fn tcgen05_warning(device: &Device) -> Option<&'static str> {
-    matches!(device.compute_capability, Some([10 | 11, _])).then_some(
-        "this GPU peaks only with tcgen05 instructions, which gpugauge does not use; \
-         take the figure as a lower bound, and run compute/matmul with --set kernel=vendor",
+    needs_tcgen05(device).then_some(
+        "this GPU peaks only with tcgen05 instructions, which gpugauge's kernels do not use; \
+         take the figure as a lower bound. compute/matmul with kernel=vendor has the peak",
     )
 }
 

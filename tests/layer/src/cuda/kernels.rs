@@ -288,6 +288,10 @@ exported! {
         give(bytes, sizes.nth(index).ok_or(INVALID_VALUE)?)
     }
 
+    fn cuOccupancyMaxActiveClusters(count: *mut u32, _: usize, groups: *const u32) {
+        give(count, 4 / object(groups))
+    }
+
     fn cuTensorMapEncodeTiled() {
         Ok(())
     }

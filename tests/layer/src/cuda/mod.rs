@@ -1,4 +1,4 @@
-//! A stand-in for CUDA's driver and for NVRTC, which does the work on OpenCL's devices.
+//! A stand-in for CUDA's driver, NVRTC and cuBLASLt, which does the work on OpenCL's devices.
 //!
 //! It answers when this library is also found as `libcuda.so.1`. It calls the layer's hooks, so
 //! every quirk applies to it too. Each function has the contract of its namesake in `cuda.h`.
@@ -26,6 +26,7 @@ macro_rules! exported {
     )*};
 }
 
+mod cublas;
 mod devices;
 mod graphs;
 mod images;

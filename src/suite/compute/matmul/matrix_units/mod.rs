@@ -1,26 +1,34 @@
 //! The products that only matrix units compute: in fp16, bf16, tf32, int8 and fp8, on NVIDIA's GPUs.
 
+mod cost_model;
 mod mma;
 mod reference;
 mod tile_choice;
 mod types;
 mod wgmma;
 
+use std::collections::HashSet;
+
+use super::hopper::{self, ClusterRoom};
 use super::problem::{Sides, spread};
 use super::vendor::{self, Product};
-use super::{K, KERNEL, M, N, VENDOR, hopper, repeats};
+use super::{K, KERNEL, M, N, VENDOR, repeats};
 use crate::gpu::{Buffer, ProductLayout};
-use crate::measure::{Case, CaseError, Launch, Needs, Result, SamplingPolicy, Verified, Work};
+use crate::measure::{
+    Case, CaseError, Checked, Launch, Needs, Output, Result, SamplingPolicy, Verified, Work,
+};
 use crate::record::{Profile, WarningCode};
+use crate::suite::compute::KnownLaunch;
 use crate::suite::compute::tensor::{self, format::Format};
 use crate::units::Bytes;
 use mma::Mma;
 use reference::Lines;
+use tile_choice::Entrant;
 use types::Types;
-use wgmma::Wgmma;
 
 const LARGEST_AUTO_SIDE: usize = 8192;
 const SMALLEST_AUTO_SIDE: usize = 512;
+const SMOKE_LOAD_SIDE: u64 = 32;
 const WORD: usize = size_of::<u32>();
 
 /// A and C lie a row after a row, and B a column after a column.
@@ -65,6 +73,10 @@ impl Matrices {
         ]
     }
 
+    fn check(&self, product: &Output<u32>) -> Result<Checked> {
+        reference::check(&self.rows, &self.columns, product)
+    }
+
     /// For the vendor's library.
     fn described(&self) -> Product {
         let (Sides { m, n, k }, [pitch, c_pitch]) = (self.sides, self.pitches());
@@ -82,8 +94,7 @@ impl Matrices {
     }
 }
 
-fn choose_sides(case: &Case, types: Types) -> Result<Sides> {
-    let given = [M, N, K].map(|axis| case.count_unless_auto(&axis));
+fn choose_sides(case: &Case, types: Types, given: [Option<u64>; 3]) -> Result<Sides> {
     let mut auto = LARGEST_AUTO_SIDE;
     loop {
         let sides @ Sides { m, n, k } = Sides::of(given, auto);
@@ -98,7 +109,7 @@ fn choose_sides(case: &Case, types: Types) -> Result<Sides> {
 }
 
 enum Design {
-    Wgmma(Wgmma),
+    Wgmma(Entrant),
     Mma(Mma),
 }
 
@@ -106,20 +117,24 @@ enum Design {
 fn fastest(case: &Case, of: &Matrices, repeats: u32) -> Result<Launch> {
     let mut designs = Vec::new();
     if hopper::is_hopper(case.device()) {
-        let most = if case.profile() == Profile::Smoke {
-            2
-        } else {
-            8
-        };
-        let likeliest = tile_choice::likeliest(of.types, of.sides, case.compute_units(), most);
-        designs.extend(likeliest.into_iter().map(Design::Wgmma));
+        let room = ClusterRoom::of(case)?;
+        let entrants = tile_choice::entrants(of.types, of.sides, &room, case.profile());
+        // The smoke profile runs only one of them.
+        if case.profile() != Profile::Smoke {
+            let programs = entrants.iter().map(|one| one.design.program(one.schedule));
+            case.compile_ahead(Vec::from_iter(HashSet::<_>::from_iter(programs)))?;
+        }
+        designs.extend(entrants.into_iter().map(Design::Wgmma));
     }
     if designs.is_empty() || case.profile() != Profile::Standard {
         designs.extend(Mma::all_for(case.device()).map(Design::Mma));
     }
     let (_, launch) = case.race(designs, |design| {
         let launch = match design {
-            Design::Wgmma(design) => design.launch(case, of, repeats > 1),
+            Design::Wgmma(one) => {
+                one.design
+                    .launch(case, of, (one.schedule, one.spares_cache), repeats > 1)
+            }
             Design::Mma(design) => design.launch(case, of),
         };
         case.repeated(launch?, repeats)
@@ -141,7 +156,8 @@ pub(super) fn multiply(case: &Case, format: Format) -> Result<Verified> {
     case.set_sampling_policy(SamplingPolicy::sustained(case.profile()));
 
     let types = Types::of(format);
-    let sides = choose_sides(case, types)?;
+    let given = [M, N, K].map(|axis| case.count_unless_auto(&axis));
+    let sides = choose_sides(case, types, given)?;
     let matrices = Matrices::new(case, types, sides)?;
     let repeats = repeats(case, sides, format.size());
     let launch = match &library {
@@ -149,10 +165,33 @@ pub(super) fn multiply(case: &Case, format: Format) -> Result<Verified> {
         None => fastest(case, &matrices, repeats)?,
     };
     let measured = case.measure(launch)?;
-    let checked = reference::check(&matrices.rows, &matrices.columns, &case.read(&matrices.c)?)?;
+    let checked = matrices.check(&case.read(&matrices.c)?)?;
     let verified = measured.verified_by(checked)?.with_fact(Sides::FACT, sides);
     let warning = tensor::tcgen05_warning(case.device()).filter(|_| !is_vendor);
     Ok(warning.into_iter().fold(verified, |verified, text| {
         verified.with_warning(WarningCode::LowerBound, text)
     }))
+}
+
+/// The vendor's product in bf16. Its library promises the same bits from every launch.
+pub(crate) fn vendors_known_launch(case: &Case) -> Result<KnownLaunch> {
+    let (library, types) = (vendor::open(case)?, Types::of(Format::Bf16));
+    let side = (case.profile() == Profile::Smoke).then_some(SMOKE_LOAD_SIDE);
+    let matrices = Matrices::new(case, types, choose_sides(case, types, [side; 3])?)?;
+    let launch = vendor::fastest(case, &library, matrices.described(), 1)?;
+    let product = || {
+        case.reset_outputs()?;
+        case.run(&launch)?;
+        case.read(&matrices.c)
+    };
+    let first = product()?;
+    drop(matrices.check(&first)?);
+    let right = first.to_vec();
+    drop(product()?.check("the same product again", |word| right[word])?);
+    Ok(KnownLaunch {
+        launch,
+        output: (&matrices.c).into(),
+        words: right.len(),
+        right,
+    })
 }

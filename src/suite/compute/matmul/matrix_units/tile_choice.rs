@@ -1,92 +1,162 @@
-//! Which shapes of `wgmma.cu` are worth racing for a product.
-//!
-//! A model counts the clocks that each would take. Its costs were fitted to 3,000 timings of 80
-//! products on an H100. It is 8% off on average, and the fastest of its first eight is on average
-//! within 1% of the fastest of all that were timed.
+//! Which shapes and schedules of `wgmma.cu` are worth racing for a product.
 
+use std::collections::{HashMap, HashSet};
+use std::ops::RangeInclusive;
+
+use super::cost_model;
 use super::types::Types;
-use super::wgmma::{CONSUMER_ROWS, Wgmma};
-use crate::suite::compute::matmul::hopper::LINE_BYTES;
+use super::wgmma::{BLOCK_ROWS, Wgmma};
+use crate::record::Profile;
+use crate::suite::compute::matmul::hopper::ClusterRoom;
 use crate::suite::compute::matmul::problem::Sides;
+use crate::suite::compute::matmul::schedule::Schedule;
 
-/// The rows and columns of groups in a cluster, and the groups that split k.
-const CLUSTERS: [([usize; 2], usize); 8] = [
-    ([1, 1], 1),
-    ([1, 2], 1),
-    ([2, 1], 1),
-    ([2, 2], 1),
-    ([1, 1], 2),
-    ([1, 1], 3),
-    ([1, 1], 4),
-    ([1, 1], 8),
+/// Rows and columns of groups.
+#[rustfmt::skip]
+const CLUSTERS: [[usize; 2]; 12] = [
+    [1, 1], [1, 2], [2, 1], [1, 3], [3, 1], [2, 2], [1, 4], [4, 1], [2, 3], [3, 2], [2, 4], [4, 2],
 ];
+const LIKELIEST: usize = 16;
+const MOST_OF_FAMILY: usize = 5;
+/// Sparing the L2 cache gains up to 9% on larger matrices, and loses as much on smaller ones.
+const NEARLY_CACHED: RangeInclusive<usize> = 24 << 20..=64 << 20;
 /// From so many clocks on, a product runs at the power limit for most of its time.
 const LONG: f64 = 500_000.0;
 
-/// The `most` likeliest winners in order, and the thriftiest design if it has a chance.
-pub(super) fn likeliest(types: Types, sides: Sides, units: usize, most: usize) -> Vec<Wgmma> {
-    let mut ranked = Vec::new();
-    for height in [1, 2, 3].map(|consumers| consumers * CONSUMER_ROWS) {
-        for width in (16..=256).step_by(16) {
-            for (cluster, split) in CLUSTERS {
-                let design = Wgmma::new(types, [height, width], cluster, split);
-                ranked.extend(design.and_then(|one| Some((clocks(one, sides, units)?, one))));
-            }
-        }
-    }
-    ranked.sort_by(|a, b| a.0.total_cmp(&b.0));
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct Entrant {
+    pub(super) design: Wgmma,
+    pub(super) schedule: Schedule,
+    /// Whether the L2 cache is told to give up first what the product does not read again.
+    pub(super) spares_cache: bool,
+    clocks: f64,
+}
 
-    // A short race shows which is the fastest, and not which needs the least energy.
-    let thriftiest = Wgmma::thriftiest(types);
-    let least = ranked[0].0;
-    let lag = clocks(thriftiest, sides, units).map_or(f64::INFINITY, |own| own / least);
-    if least >= LONG && lag <= 1.05 {
-        return vec![thriftiest];
+/// What makes an entrant take other paths through the kernel.
+#[derive(PartialEq, Eq, Hash)]
+enum Feature {
+    Height(usize),
+    Cluster([usize; 2]),
+    Stores { transposed: bool, deferred: bool },
+    Sharing { evenly: bool, after_waves: bool },
+}
+
+impl Entrant {
+    fn features(&self) -> Vec<Feature> {
+        let (design, schedule) = (self.design, self.schedule);
+        let mut features = vec![
+            Feature::Height(design.pipeline.tile[0]),
+            Feature::Cluster(design.pipeline.cluster),
+            Feature::Stores {
+                transposed: design.transposes,
+                deferred: design.defers_stores(schedule),
+            },
+        ];
+        features.extend((schedule.shared > 0).then_some(Feature::Sharing {
+            evenly: schedule.has_equal_parts(),
+            after_waves: schedule.waves > 0,
+        }));
+        features
     }
-    let mut entrants = Vec::from_iter(ranked.into_iter().take(most).map(|(_, design)| design));
-    // The power limit lowers the clock, and so leaves the copies more time than the model does.
-    if lag <= 1.4 && !entrants.contains(&thriftiest) {
-        entrants.push(thriftiest);
+}
+
+/// The likeliest winner comes first. Outside the standard profile, the best entrant with each
+/// feature is among them.
+pub(super) fn entrants(
+    types: Types,
+    sides: Sides,
+    room: &ClusterRoom,
+    profile: Profile,
+) -> Vec<Entrant> {
+    let ranked = ranked(types, sides, room);
+    let mut entrants = likeliest(types, &ranked);
+    let sparing = |one: &Entrant| Entrant {
+        spares_cache: !one.spares_cache,
+        ..*one
+    };
+    if profile == Profile::Smoke {
+        entrants = vec![entrants[0], sparing(&entrants[0])];
+    } else if NEARLY_CACHED.contains(&types.bytes(sides)) {
+        entrants.extend(Vec::from_iter(entrants.iter().map(sparing)));
+    }
+    if profile != Profile::Standard {
+        let mut seen = HashSet::<_>::from_iter(entrants.iter().flat_map(Entrant::features));
+        entrants.extend(ranked.into_iter().filter(|one| {
+            let before = seen.len();
+            seen.extend(one.features());
+            seen.len() > before
+        }));
     }
     entrants
 }
 
-/// None if the design cannot compute the product, or has groups without work.
-fn clocks(design: Wgmma, sides @ Sides { m, n, k }: Sides, units: usize) -> Option<f64> {
-    let (types, pipeline) = (design.types, design.pipeline);
-    let ([height, width], [down, across], split) =
-        (pipeline.tile, pipeline.cluster, pipeline.split);
-    let (clusters, waves) = pipeline.waves(units, sides);
-    let slabs = k.div_ceil(types.factors.depth());
-    if (split > 1 && (waves > 1 || slabs < split))
-        || (down > 1 && m <= height)
-        || (across > 1 && n <= width)
-    {
-        return None;
+fn designs(types: Types) -> Vec<Wgmma> {
+    let mut designs = Vec::new();
+    for transposes in [false, true] {
+        for cluster in CLUSTERS {
+            for height in (1..=4).map(|blocks| blocks * BLOCK_ROWS) {
+                let of_width = |width| Wgmma::new(types, [height, width], cluster, transposes);
+                designs.extend((16..=256).step_by(8).filter_map(of_width));
+            }
+        }
     }
+    designs
+}
 
-    // For each slab, whichever is slowest: the matrix units, their reading of local memory, the
-    // copy engine, or the link into the unit. Lines that straddle the cache's take longer to copy.
-    let (rows, columns) = (height.min(m) as f64, width.min(n) as f64);
-    let copied = rows / across as f64 + columns / down as f64;
-    let copying_a_line = match types.factor_pitch(k) {
-        pitch if pitch.is_multiple_of(LINE_BYTES) => 2.1,
-        pitch if pitch.is_multiple_of(32) => 3.3,
-        _ => 4.7,
-    };
-    let multiplying = (height * width / 32).max(pipeline.consumers * (CONSUMER_ROWS + width));
-    let slowest = (multiplying as f64)
-        .max(copied * copying_a_line)
-        .max(2.0 * (rows + columns));
-    let busy = (clusters * pipeline.groups_in_cluster()) as f64 / units as f64;
-    let of_slab = slowest + 0.34 * copied * busy;
+/// Every way to compute the product in which each group has a tile, quickest first.
+fn ranked(types: Types, sides: Sides, room: &ClusterRoom) -> Vec<Entrant> {
+    let (slabs, mut ranked) = (sides.k.div_ceil(types.factors.depth()), Vec::new());
+    // The transpose of a square is the same work.
+    for design in designs(types)
+        .into_iter()
+        .filter(|one| !one.transposes || sides.m != sides.n)
+    {
+        let (pipeline, seen) = (design.pipeline, design.oriented(sides));
+        let most = room.clusters_of(pipeline.groups_in_cluster());
+        let fills = |count: usize, side: usize| {
+            count.div_ceil(pipeline.tile[side]) >= pipeline.cluster[side]
+        };
+        if most > 0 && fills(seen.m, 0) && fills(seen.n, 1) {
+            let schedules = Schedule::all(pipeline.cluster_tiles(seen), slabs, most);
+            ranked.extend(schedules.into_iter().map(|schedule| Entrant {
+                design,
+                schedule,
+                spares_cache: types.bytes(sides) > *NEARLY_CACHED.end(),
+                clocks: cost_model::clocks(design, schedule, sides, room.clusters_of(1)),
+            }));
+        }
+    }
+    ranked.sort_by(|a, b| a.clocks.total_cmp(&b.clocks));
+    ranked
+}
 
-    let storing = 200.0 + 0.047 * (height * width * types.result.size()) as f64;
-    let joining = match split {
-        1 => 0.0,
-        _ => 200.0 + 2.5 * (design.joined_warps() * width) as f64,
-    };
-    Some(waves as f64 * (slabs.div_ceil(split) as f64 * of_slab + storing) + joining)
+fn likeliest(types: Types, ranked: &[Entrant]) -> Vec<Entrant> {
+    let (least, thriftiest) = (ranked[0].clocks, Wgmma::thriftiest(types));
+    let thriftiest = ranked.iter().find(|one| one.design == thriftiest);
+    let within = |lag: f64| thriftiest.filter(|one| one.clocks <= lag * least);
+    // A short race shows which is the fastest, and not which needs the least energy.
+    if let Some(&thriftiest) = within(1.05).filter(|_| least >= LONG) {
+        return vec![thriftiest];
+    }
+    // A wider tile with the same schedule only wastes work. And the model's error is much the same
+    // throughout a family, so no family may fill the race.
+    let (mut kinds, mut families) = (HashSet::new(), HashMap::new());
+    let different = ranked.iter().filter(|one| {
+        let (design, schedule) = (one.design, one.schedule);
+        let family = (
+            design.transposes,
+            design.pipeline.tile[0],
+            schedule.shared > 0,
+        );
+        let members = families.entry(family).or_insert(0);
+        let is_new = kinds.insert((family, design.pipeline.cluster, schedule));
+        *members += usize::from(is_new);
+        is_new && *members <= MOST_OF_FAMILY
+    });
+    let mut entrants = Vec::from_iter(different.copied().take(LIKELIEST));
+    // The power limit lowers the clock, and so leaves the copies more time than the model does.
+    entrants.extend(within(1.4).filter(|one| !entrants.contains(one)));
+    entrants
 }
 
 #[cfg(test)]
@@ -95,52 +165,88 @@ mod tests {
     use crate::suite::compute::tensor::format::Format::{self, *};
 
     const FORMATS: [Format; 5] = [Fp16, Bf16, Tf32, Int8, Fp8];
+    const H100: ClusterRoom = ClusterRoom([132, 66, 39, 30, 22, 17, 15, 15]);
 
-    fn entrants(format: Format, [m, n, k]: [usize; 3]) -> Vec<String> {
-        let designs = likeliest(Types::of(format), Sides { m, n, k }, 132, 8);
-        designs.iter().map(Wgmma::to_string).collect()
+    fn names(format: Format, [m, n, k]: [usize; 3], profile: Profile) -> Vec<String> {
+        let all = entrants(Types::of(format), Sides { m, n, k }, &H100, profile);
+        let name = |one: &Entrant| format!("{}{}", one.design, one.schedule.in_words());
+        all.iter().map(name).collect()
     }
 
     #[test]
     fn a_large_product_needs_no_race() {
         for format in FORMATS {
+            let names = names(format, [8192; 3], Profile::Standard);
             let thriftiest = Wgmma::thriftiest(Types::of(format)).to_string();
-            assert_eq!(entrants(format, [8192; 3]), [thriftiest]);
+            assert!(
+                names.len() == 1 && names[0].starts_with(&thriftiest),
+                "{names:?}"
+            );
         }
     }
 
     #[test]
     fn designs_that_did_well_on_an_h100_are_among_the_entrants() {
         for (sides, winner) in [
-            ([1024; 3], "wgmma, 64×128 tiles in clusters of 1×2"),
-            ([5000; 3], "wgmma, 128×256 tiles in clusters of 2×1"),
-            ([64, 14336, 4096], "wgmma, 64×112 tiles"),
-            ([512, 512, 4096], "wgmma, 64×64 tiles, k split in 2"),
+            (
+                [8192; 3],
+                "128×256 tiles in clusters of 2×1, the last 34 shared",
+            ),
+            ([1024; 3], "64×128 tiles in clusters of 2×1"),
+            (
+                [744, 160, 14288],
+                "64×80 tiles in clusters of 4×2, k split in 5",
+            ),
+            (
+                [392, 12328, 1400],
+                "transposed 192×200 tiles in clusters of 1×2",
+            ),
+            ([2048; 3], "128×256 tiles in clusters of 1×2"),
+            ([64, 14336, 4096], "64×112 tiles"),
+            (
+                [960, 2816, 7680],
+                "transposed 128×160 tiles in clusters of 1×2",
+            ),
+            (
+                [256, 256, 16384],
+                "64×64 tiles in clusters of 2×4, k split in 7",
+            ),
         ] {
-            let entrants = entrants(Bf16, sides);
-            assert!(entrants.iter().any(|one| one == winner), "{entrants:?}");
+            let names = names(Bf16, sides, Profile::Standard);
+            assert!(names.contains(&format!("wgmma, {winner}")), "{names:?}");
         }
     }
 
-    /// The kernel would hang on a group without a slab, and leave a second wave of a split undone.
     #[test]
-    fn any_sides_have_an_entrant_and_every_split_is_sound() {
+    fn the_smoke_profile_reaches_every_feature() {
+        let names = names(Bf16, [1700, 1500, 1056], Profile::Smoke).join("; ");
+        for feature in [
+            "transposed",
+            "256×",
+            "192×",
+            "3×2",
+            "2×4",
+            "the last",
+            "all shared",
+            "k split",
+        ] {
+            assert!(names.contains(feature), "{feature}: {names}");
+        }
+    }
+
+    #[test]
+    fn any_sides_have_an_entrant_even_without_room_for_clusters() {
         let mut draws = fastrand::Rng::with_seed(1);
-        for (format, units) in FORMATS
-            .into_iter()
-            .zip([132, 114, 16, 78, 132])
-            .cycle()
-            .take(200)
-        {
+        for format in FORMATS.into_iter().cycle().take(40) {
             let [m, n, k] = [0; 3].map(|_| (16.0 * draws.f64()).exp2().min(32768.0) as usize);
-            let sides = Sides { m, n, k };
-            let designs = likeliest(Types::of(format), sides, units, 8);
-            assert!(!designs.is_empty());
-            for pipeline in designs.iter().map(|design| design.pipeline) {
-                let (_, waves) = pipeline.waves(units, sides);
-                assert!(pipeline.split == 1 || waves == 1, "{sides}");
-                assert!(pipeline.split <= k.div_ceil(format.depth()), "{sides}");
-            }
+            let room = ClusterRoom([16, 0, 0, 0, 0, 0, 0, 0]);
+            let all = entrants(
+                Types::of(format),
+                Sides { m, n, k },
+                &room,
+                Profile::Standard,
+            );
+            assert!(!all.is_empty() && all.iter().all(|one| one.design.pipeline.cluster == [1, 1]));
         }
     }
 }

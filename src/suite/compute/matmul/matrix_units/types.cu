@@ -27,8 +27,9 @@ pair_t pair_of(const sum_t *sums)
     return pair;
 }
 #else
-typedef uint2 pair_t;
-pair_t pair_of(const sum_t *sums) { return uint2(bits_as<uint>(sums[0]), bits_as<uint>(sums[1])); }
+// In the sums' own type. With any other, the compiler may copy them all to and fro in the main loop.
+typedef vec<sum_t, 2> pair_t;
+pair_t pair_of(const sum_t *sums) { return pair_t(sums[0], sums[1]); }
 #endif
 
 #line 1

@@ -1,6 +1,7 @@
 //! The types of a product's matrices: the host's side of `types.cu`.
 
 use crate::gpu::ElementType;
+use crate::suite::compute::matmul::problem::Sides;
 use crate::suite::compute::tensor::format::Format;
 
 pub(super) const SOURCE: &str = include_str!("types.cu");
@@ -41,6 +42,11 @@ impl Types {
     /// The bytes from one row of C to the next.
     pub(super) fn result_pitch(self, n: usize) -> usize {
         (n * self.result.size()).next_multiple_of(ALIGNMENT)
+    }
+
+    /// Of all three matrices.
+    pub(super) fn bytes(self, Sides { m, n, k }: Sides) -> usize {
+        (m + n) * self.factor_pitch(k) + m * self.result_pitch(n)
     }
 
     /// Whether the matrix units keep only about 14 bits of their sums.

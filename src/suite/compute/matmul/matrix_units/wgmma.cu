@@ -1,23 +1,15 @@
-// The product on Hopper's matrix units. `types.cu` and `hopper.cu` come first. Each consumer owns 64
-// rows of the tile, and a slab is one swizzled line of 128 bytes deep.
+// The product on Hopper's matrix units. `types.cu`, `hopper.cu`, `tiles.cu` and `outboxes.cu` come first.
+// Each consumer owns BLOCKS times 64 rows of the tile, and a slab is one swizzled line of 128 bytes deep.
 //
 // One instruction covers WIDTH columns. PTX has no arrays of registers, so the host writes out its
 // operands: SUMS(array) for the compiler, and SUM_NAMES, FACTOR_NAMES and ADDS_NAME for the text.
 //
 // The card runs this at its power limit, so what saves energy gains speed. Groups of a cluster
-// each fetch a part of a slab that they share, and every other tile is summed backwards, so that
-// it starts with what the L2 cache still holds.
+// each fetch a part of a slab that they share, and every other tile is summed backwards.
 
 #define DEPTH (4 * TERMS)
 #define A_BYTES (TILE_M * 128)
 #define SLAB_BYTES (A_BYTES + TILE_N * 128)
-#define SUMS_AN_ITEM (TILE_N / 2)
-// A warp sends C out in pieces of 16 rows by PIECE_WIDTH columns, from OUTBOXES places in turn.
-#define PIECE_PITCH (PIECE_WIDTH * C_BYTES)
-#define OUTBOX_BYTES 2048
-// After the slabs and the outboxes, local memory holds a barrier for each warp, and then the ring's.
-#define WARPS (4 * CONSUMERS)
-#define JOIN_BARRIERS (STAGES * SLAB_BYTES + WARPS * OUTBOXES * OUTBOX_BYTES)
 
 // After the operands: negate neither factor, and transpose neither, where the type has the choice.
 #if INTEGER
@@ -32,84 +24,75 @@
 ulong describe(uint address) { return 0x4000004000010000 | (address & 0x3ffff) >> 4; }
 
 // Starts to add a slab's terms to the sums, or to begin the sums with them.
-void multiply(sum_t (&sums)[WIDTH / 2], uint rows, uint columns, uint adds)
+void multiply(sum_t (&of_blocks)[BLOCKS * WIDTH / 2], uint rows, uint columns, uint adds)
 {
     const ulong a = describe(rows), b = describe(columns);
     asm volatile("wgmma.fence.sync.aligned;" ::: "memory");
     UNROLLED for (int part = 0; part < 4; part++)
-        asm volatile("{ .reg .pred adds; setp.ne.u32 adds, " ADDS_NAME ", 0;\n"
-                     "wgmma.mma_async.sync.aligned.m64n" TEXT(WIDTH) "k" TEXT(TERMS) "." TYPES
-                     " {" SUM_NAMES "}, " FACTOR_NAMES ", adds" MODIFIERS "; }"
-                     : SUMS(sums) : "l"(a + 2 * part), "l"(b + 2 * part), "r"(adds | part));
+        UNROLLED for (int block = 0; block < BLOCKS; block++) {
+            sum_t *sums = of_blocks + block * WIDTH / 2;
+            asm volatile("{ .reg .pred adds; setp.ne.u32 adds, " ADDS_NAME ", 0;\n"
+                         "wgmma.mma_async.sync.aligned.m64n" TEXT(WIDTH) "k" TEXT(TERMS) "." TYPES
+                         " {" SUM_NAMES "}, " FACTOR_NAMES ", adds" MODIFIERS "; }"
+                         : SUMS(sums) : "l"(a + block * 64 * 128 / 16 + 2 * part), "l"(b + 2 * part), "r"(adds | part));
+        }
     asm volatile("wgmma.commit_group.sync.aligned;" ::: "memory");
 }
 
-void wait_for(sum_t (&sums)[WIDTH / 2])
+void wait_for(sum_t (&sums)[BLOCKS * WIDTH / 2])
 {
-    asm volatile("wgmma.wait_group.sync.aligned 0;" : SUMS(sums) :: "memory");
+    asm volatile("wgmma.wait_group.sync.aligned 0;" ::: "memory");
+    // So that the compiler reads none of them sooner.
+    UNROLLED for (int i = 0; i < BLOCKS * WIDTH / 2; i++)
+        asm volatile("" : SUM(sums[i]) :: "memory");
 }
-
-// The slabs along k that this group adds up. The host leaves no group without one.
-struct slab_range {
-    int first, count;
-
-    explicit slab_range(uint k)
-    {
-        const uint all = (k + DEPTH - 1) / DEPTH, rank = blockIdx.x % SPLIT;
-        first = all * rank / SPLIT;
-        count = all * (rank + 1) / SPLIT - first;
-    }
-};
 
 // A or B. The copy engine takes eight clocks over each line beyond the matrix, so no copy has any:
 // `edge` copies the few lines that are left over. What stays in the slab only reaches sums outside C.
 struct factor { tensor_map whole, edge; };
 
-// One group's part in copying the `lines` lines of a tile that start at `first`, of `count` in all.
-template <int lines, int sharers>
-struct tile_copy {
-    const tensor_map *map;
-    uint line, offset, bytes_of_all;
-    bool has_part;
-
-    tile_copy(const factor &of, uint first, uint count, uint rank)
-    {
-        offset = rank * (lines / sharers) * 128, line = first + rank * (lines / sharers);
-        map = line + lines / sharers <= count ? &of.whole : &of.edge;
-        has_part = line < count;
-        bytes_of_all = (min(first + lines, count) - min(first, count)) * 128;
-    }
-
-    void start(uint to, int depth, uint full, ushort ranks) const
-    {
-        if (has_part)
-            fetch<sharers>(to + offset, *map, depth, line, full, ranks);
-    }
-};
-
-void produce(const factor &a, const factor &b, uint m, uint n, tiles tile, bool has_tile, ring slabs, uint start,
-             slab_range range)
+// True in one lane of the warp. The compiler then knows that it is only one, and starts copies sooner.
+bool is_elected()
 {
-    const ushort same_rows = (CLUSTER_N == 1 ? 1 : 1 | 1 << CLUSTER_M) << tiles::rank_m();
-    const ushort same_columns = ((1 << CLUSTER_M) - 1) << tiles::rank_n() * CLUSTER_M;
-    // A launch may start while the one before it ends. Nothing reads or writes a matrix until here.
-    asm volatile("griddepcontrol.wait; griddepcontrol.launch_dependents;" ::: "memory");
-    for (int stride = DEPTH; has_tile; has_tile = tile.take(), stride = -stride) {
-        const tile_copy<TILE_M, CLUSTER_N> rows(a, tile.row, m, tiles::rank_n());
-        const tile_copy<TILE_N, CLUSTER_M> columns(b, tile.column, n, tiles::rank_m());
-        int depth = (range.first + (stride < 0 ? range.count - 1 : 0)) * DEPTH;
+    uint elected;
+    asm volatile("{ .reg .pred one; elect.sync _|one, ~0; selp.u32 %0, 1, 0, one; }" : "=r"(elected));
+    return elected;
+}
+
+// Copies this group's part of A or B, which has `count` lines. `sharers` groups need the same lines of it.
+//
+// A small tile takes a slab in 128 clocks, so little may happen between two copies. Hence each factor has a warp
+// of its own, and the whole warp runs the loop, which lets the compiler keep all in its uniform registers.
+template <bool is_a, bool is_read_once>
+void produce(const factor &of, uint count, tiles tile, bool has_tile, ring slabs, uint start)
+{
+    constexpr uint lines = is_a ? TILE_M : TILE_N, sharers = is_a ? CLUSTER_N : CLUSTER_M, part = lines / sharers;
+    constexpr uint first_column = (1 << CLUSTER_M) - 1, first_row = ((1 << CLUSTER) - 1) / first_column;
+    const ushort ranks = is_a ? first_row << tiles::rank_m() : first_column << tiles::rank_n() * CLUSTER_M;
+    const uint before = (is_a ? tiles::rank_n() : tiles::rank_m()) * part;
+    start += (is_a ? 0 : A_BYTES) + before * 128;
+    for (; has_tile; has_tile = tile.take()) {
+        const uint first = is_a ? tile.row : tile.column, own = first + before;
+        const uint bytes = (min(first + lines, count) - min(first, count)) * 128;
+        const tensor_map &map = own + part <= count ? of.whole : of.edge;
+        const int stride = tile.is_mirrored ? -DEPTH : DEPTH;
+        int depth = (tile.is_mirrored ? tile.slabs - 1 - tile.from : tile.from) * DEPTH;
+        // A launch may start while the one before it ends. Nothing reads or writes a matrix until here.
+        asm volatile("griddepcontrol.wait; griddepcontrol.launch_dependents;" ::: "memory");
         #pragma unroll 1
-        for (int step = 0; step < range.count; step++, depth += stride, slabs.advance()) {
-            const uint slab = start + slabs.stage * SLAB_BYTES;
-            slabs.claim(rows.bytes_of_all + columns.bytes_of_all);
-            rows.start(slab, depth, slabs.full(), same_rows);
-            columns.start(slab + A_BYTES, depth, slabs.full(), same_columns);
+        for (int left_over = tile.to - tile.from; left_over > 0; left_over--, depth += stride, slabs.advance()) {
+            slabs.wait_until_free();
+            if (is_elected()) {
+                slabs.claim(bytes);
+                if (own < count)
+                    fetch<sharers, is_read_once>(start + slabs.stage * SLAB_BYTES, map, depth, own, slabs.full(), ranks);
+            }
         }
     }
 }
 
 // Sums the next `count` slabs. The consumer's rows of A lie `rows` bytes into each.
-void add_up(sum_t (&sums)[SUMS_AN_ITEM], ring &slabs, uint start, uint rows, int count)
+void add_up(sum_t (&sums)[SUMS_AN_ITEM], ring &slabs, uint start, uint rows, int count, outboxes &out)
 {
 #if SHORT_SUMS
     sum_t partial[WIDTH / 2];
@@ -121,12 +104,25 @@ void add_up(sum_t (&sums)[SUMS_AN_ITEM], ring &slabs, uint start, uint rows, int
         slabs.wait_until_full();
         UNROLLED for (int left = 0; left < TILE_N; left += WIDTH) {
             multiply(partial, slab + rows, slab + A_BYTES + left * 128, 0);
+            if (left == 0)
+                out.send_one_held();
             wait_for(partial);
             if (left + WIDTH == TILE_N)
                 ring::release(slabs.free());
             UNROLLED for (int i = 0; i < WIDTH / 2; i++)
                 sums[left / 2 + i] += partial[i];
         }
+    }
+#elif CONSUMERS > 1 && SUMS_AN_ITEM >= 48
+    // Each slab is freed at once. While one consumer waits for that, another keeps the matrix units busy.
+    #pragma unroll 1
+    for (int step = 0; step < count; step++, slabs.advance()) {
+        const uint slab = start + slabs.stage * SLAB_BYTES;
+        slabs.wait_until_full();
+        multiply(sums, slab + rows, slab + A_BYTES, step);
+        out.send_one_held();
+        wait_for(sums);
+        ring::release(slabs.free());
     }
 #else
     uint last_free = 0;
@@ -139,108 +135,50 @@ void add_up(sum_t (&sums)[SUMS_AN_ITEM], ring &slabs, uint start, uint rows, int
         if (step > 0)
             ring::release(last_free);
         last_free = slabs.free();
+        out.send_one_held();
     }
     wait_for(sums);
     ring::release(last_free);
 #endif
+    out.send_all_held();
 }
 
-// Where groups split k, each warp's rows belong to one of them. The others send it their sums, into
-// the memory of its slabs, and it adds them to its own. Gives whether this warp now has rows of C.
-bool join(sum_t (&sums)[SUMS_AN_ITEM], uint start, uint warp, bool is_inside)
+// Saves the energy of sums that all lie outside C.
+void pass_over(ring &slabs, int count)
 {
-    constexpr uint warp_bytes = 32 * SUMS_AN_ITEM * sizeof(sum_t);
-    const uint owner = warp % SPLIT, sender = (blockIdx.x + SPLIT - owner) % SPLIT;
-    const uint inboxes = start + warp / SPLIT * (SPLIT - 1) * warp_bytes + threadIdx.x % 32 * 16;
-    const uint arrived = start + JOIN_BARRIERS + 8 * warp;
-    // No group reads its slabs any more.
-    sync_cluster();
-    if (!is_inside)
-        return false;
-    if (sender > 0) {
-        uint to, barrier;
-        asm("mapa.shared::cluster.u32 %0, %2, %4; mapa.shared::cluster.u32 %1, %3, %4;"
-            : "=&r"(to), "=&r"(barrier) : "r"(inboxes + (sender - 1) * warp_bytes), "r"(arrived), "r"(owner));
-        UNROLLED for (int i = 0; i < SUMS_AN_ITEM; i += 4)
-            asm volatile("st.async.shared::cluster.mbarrier::complete_tx::bytes.v4.b32 [%0], {%1, %2, %3, %4}, [%5];"
-                         :: "r"(to + 128 * i), "r"(as_uint(sums[i])), "r"(as_uint(sums[i + 1])),
-                            "r"(as_uint(sums[i + 2])), "r"(as_uint(sums[i + 3])), "r"(barrier) : "memory");
-        return false;
-    }
-    if (threadIdx.x % 32 == 0)
-        expect_bytes(arrived, (SPLIT - 1) * warp_bytes);
-    ring::wait(arrived, 0);
-    #pragma unroll (TILE_N <= 64 ? SPLIT : 1)
-    for (uint inbox = inboxes, count = 1; count < SPLIT; count++, inbox += warp_bytes)
-        UNROLLED for (int i = 0; i < SUMS_AN_ITEM; i += 4) {
-            const auto part = *(const vec<sum_t, 4> *)__cvta_shared_to_generic(inbox + 128 * i);
-            sums[i] += part.x, sums[i + 1] += part.y, sums[i + 2] += part.z, sums[i + 3] += part.w;
-        }
-    return true;
-}
-
-// The place of a byte in a piece of C. Lines of 128 bytes are swizzled.
-uint in_piece(uint row, uint byte) { return row * PIECE_PITCH + (PIECE_PITCH == 128 ? byte ^ row % 8 * 16 : byte); }
-
-// Has the copy engine store a warp's 16 rows. If the pieces do not divide the tile, the last one
-// overlaps the one before it. `sent` counts the warp's pieces.
-void send(const sum_t (&sums)[SUMS_AN_ITEM], const tensor_map &c, uint outboxes, uint &sent, uint row, uint column)
-{
-    const uint lane = threadIdx.x % 32;
-    UNROLLED for (int next = 0; next < TILE_N; next += PIECE_WIDTH) {
-        const int left = min(next, TILE_N - PIECE_WIDTH);
-        const uint outbox = outboxes + sent++ % OUTBOXES * OUTBOX_BYTES;
-        if (lane == 0)
-            asm volatile("cp.async.bulk.wait_group.read %0;" :: "n"(OUTBOXES - 1) : "memory");
+    #pragma unroll 1
+    for (int step = 0; step < count; step++, slabs.advance()) {
+        slabs.wait_until_full();
         __syncwarp();
-        UNROLLED for (int block = 0; block < PIECE_WIDTH; block += 16) {
-            const sum_t *of = sums + (left + block) / 2;
-#if C_BYTES == 2
-            asm volatile("stmatrix.sync.aligned.m8n8.x4.shared.b16 [%0], {%1, %2, %3, %4};"
-                         :: "r"(outbox + in_piece(lane % 16, 2 * block + lane / 16 * 16)), "r"(pair_of(of)),
-                            "r"(pair_of(of + 2)), "r"(pair_of(of + 4)), "r"(pair_of(of + 6)) : "memory");
-#else
-            UNROLLED for (int i = 0; i < 4; i++) {
-                const uint to = outbox + in_piece(i % 2 * 8 + lane / 4, 4 * block + i / 2 * 32 + lane % 4 * 8);
-                *(pair_t *)__cvta_shared_to_generic(to) = pair_of(of + 2 * i);
-            }
-#endif
-        }
-        asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
-        __syncwarp();
-        if (lane == 0)
-            asm volatile("cp.async.bulk.tensor.2d.global.shared::cta.bulk_group [%0, {%1, %2}], [%3];\n"
-                         "cp.async.bulk.commit_group;"
-                         :: "l"(&c), "r"(column + left), "r"(row), "r"(outbox) : "memory");
+        ring::release(slabs.free());
     }
 }
 
-void consume(const tensor_map &c, uint m, tiles tile, ring slabs, uint start, uint warp, int count)
+void consume(outboxes out, partial_sums<sum_t, SUMS_AN_ITEM> parts, uint m, uint n, tiles tile, ring slabs, uint start)
 {
-    const uint outboxes = start + STAGES * SLAB_BYTES + warp * OUTBOXES * OUTBOX_BYTES;
+    const uint top = out.warp / 4 * BLOCKS * 64;
     sum_t sums[SUMS_AN_ITEM];
-    for (uint sent = 0; tile.take();) {
-        const uint row = tile.row + 16 * warp;
-        add_up(sums, slabs, start, warp / 4 * 64 * 128, count);
-        if (SPLIT > 1 ? join(sums, start, warp, row < m) : row < m)
-            send(sums, c, outboxes, sent, row, tile.column);
-        if (SPLIT > 1)
-            break;
+    while (tile.take()) {
+        const uint row = tile.row + top, count = tile.to - tile.from;
+        if (row >= m || (CLUSTER_N > 1 && tile.column >= n)) {
+            pass_over(slabs, count);
+            continue;
+        }
+        add_up(sums, slabs, start, top * 128, count, out);
+        const bool is_inside = row + out.warp % 4 * 16 < m;
+        if (parts.join(sums, tile, is_inside) && (is_inside || TRANSPOSES))
+            out.post(sums, row, tile.column);
+        else if (DEFERS && SHARES)
+            out.post_nothing();
     }
-    asm volatile("cp.async.bulk.wait_group.read 0;" ::: "memory");
+    out.drain();
 }
 
-// True in one lane of the warp. The compiler then knows that it is only one, and starts copies sooner.
-bool is_elected()
-{
-    uint elected;
-    asm volatile("{ .reg .pred one; elect.sync _|one, ~0; selp.u32 %0, 1, 0, one; }" : "=r"(elected));
-    return elected;
-}
-
-// Where groups split k, each has exactly one tile.
-kernel __cluster_dims__(CLUSTER * SPLIT, 1, 1) __launch_bounds__(ITEMS, 1)
-void wgmma(TRACED, OPERANDS(factor), const __grid_constant__ tensor_map c)
+// With TRANSPOSES, the host has swapped A and B, and `m` and `n`. With `spares_cache`, the L2 cache
+// gives up C first, and a factor that is read only once.
+kernel __cluster_dims__(CLUSTER, 1, 1) __launch_bounds__(ITEMS, 1)
+void wgmma(TRACED, OPERANDS(factor), const __grid_constant__ tensor_map c, uint spares_cache,
+           sum_t *places, uint *flags)
 {
     // Taken from one lane, so that the compiler knows it to be the same in all.
     const uint start = first_aligned_address(room), warp = __shfl_sync(~0u, threadIdx.x / 32, 0);
@@ -248,24 +186,24 @@ void wgmma(TRACED, OPERANDS(factor), const __grid_constant__ tensor_map c)
         asm volatile("prefetch.tensormap [%0]; prefetch.tensormap [%1]; prefetch.tensormap [%2];"
                      "prefetch.tensormap [%3]; prefetch.tensormap [%4];"
                      :: "l"(&a.whole), "l"(&b.whole), "l"(&a.edge), "l"(&b.edge), "l"(&c));
-    if (SPLIT > 1 && threadIdx.x == 128)
-        UNROLLED for (int each = 0; each < WARPS; each++)
-            set_up_barrier(start + JOIN_BARRIERS + 8 * each, 1);
+    const tiles own(m, n, (k + DEPTH - 1) / DEPTH, turns, shared, group_at(1));
     // The first copy waits for this, so it goes beside the setting up of the barriers.
-    tiles tile(m, n, turns, group_at(1));
-    const bool has_tile = warp == 0 && tile.take();
-    const ring slabs(start + JOIN_BARRIERS + 8 * WARPS);
+    tiles fetched = own;
+    const bool has_tile = warp < 2 && fetched.take();
+    const ring slabs(start + STAGES * SLAB_BYTES + OUTBOXES_BYTES, 2);
     if (warp < 4) {
         give_up_registers();
-        if (warp == 0 && is_elected())
-            produce(a, b, m, n, tile, has_tile, slabs, start, slab_range(k));
-        __syncwarp();
-        // The consumers' one in `join`.
-        if (SPLIT > 1)
-            sync_cluster();
+        if (warp == 0 && spares_cache && own.across == 1)
+            produce<true, true>(a, m, fetched, has_tile, slabs, start);
+        else if (warp == 0)
+            produce<true, false>(a, m, fetched, has_tile, slabs, start);
+        else if (warp == 1 && spares_cache && own.down == 1)
+            produce<false, true>(b, n, fetched, has_tile, slabs, start);
+        else if (warp == 1)
+            produce<false, false>(b, n, fetched, has_tile, slabs, start);
     } else {
         take_registers();
-        consume(c, m, tiles(m, n, turns, group_at(1)), slabs, start, warp - 4, slab_range(k).count);
+        consume({c, start + STAGES * SLAB_BYTES, warp - 4, spares_cache}, {places, flags}, m, n, own, slabs, start);
     }
     // No group may end while another can still signal it.
     sync_cluster();

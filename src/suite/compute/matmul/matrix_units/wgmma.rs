@@ -4,23 +4,21 @@ use std::fmt;
 
 use super::Matrices;
 use super::types::{self, Types};
-use crate::measure::{Case, Launch, Result, optional};
-use crate::suite::compute::matmul::hopper::{self, LINE_BYTES, Pipeline, tensor_map};
+use crate::gpu::args;
+use crate::measure::{Case, Launch, Result};
+use crate::suite::compute::matmul::hopper::{self, LINE_BYTES, LOCAL_MEMORY, Pipeline, tensor_map};
 use crate::suite::compute::matmul::problem::Sides;
+use crate::suite::compute::matmul::schedule::Schedule;
+use crate::suite::compute::tensor::format::Format;
 
-/// The rows of a tile that each consumer owns, and each of its warps.
-pub(super) const CONSUMER_ROWS: usize = 64;
-const WARP_ROWS: usize = 16;
-/// `OUTBOX_BYTES` in `wgmma.cu`.
-const OUTBOX_BYTES: usize = WARP_ROWS * LINE_BYTES;
-const BARRIER_BYTES: usize = 8;
-/// The most that a group can have on Hopper.
-const LOCAL_MEMORY: u64 = 227 << 10;
+/// The rows that one instruction covers.
+pub(super) const BLOCK_ROWS: usize = 64;
+/// The lines of C that the copy engine stores at once.
+const OUTBOX_LINES: usize = 16;
 const MOST_STAGES: usize = 12;
-/// With fewer, the matrix units wait for their slabs.
-const ENOUGH_STAGES: usize = 4;
-/// Of B, if it is to stay in the L2 cache while all of it is in use.
-const SMALL_BYTES: usize = 16 << 20;
+/// The rows or columns of C in a band. A wave of large tiles then covers about a square.
+const BAND_LINES: usize = 2816;
+const BROADEST_BAND: usize = 16;
 /// The first release of CUDA whose graphs let a launch start before the one before it has ended.
 const EARLY_STARTS: [u32; 2] = [12, 3];
 
@@ -28,51 +26,62 @@ const EARLY_STARTS: [u32; 2] = [12, 3];
 pub(super) struct Wgmma {
     pub(super) types: Types,
     pub(super) pipeline: Pipeline,
+    /// Whether it computes the transpose of C. A tile's height has few choices, and its width many.
+    pub(super) transposes: bool,
     /// Of each warp.
     outboxes: usize,
 }
 
 impl Wgmma {
     /// With as many stages as fit, and outboxes in the rest of local memory.
-    /// None if the sums do not fit the registers, or the slabs in a split.
+    /// None if the kernel cannot have this shape.
     pub(super) fn new(
         types: Types,
         tile @ [height, width]: [usize; 2],
-        cluster: [usize; 2],
-        split: usize,
+        cluster @ [down, across]: [usize; 2],
+        transposes: bool,
     ) -> Option<Self> {
+        let consumers = match height / BLOCK_ROWS {
+            4 => 2,
+            blocks => blocks,
+        };
+        let across_band = if down > across {
+            width * across
+        } else {
+            height * down
+        };
         let with = |stages, outboxes: usize| Pipeline {
-            consumers: height / CONSUMER_ROWS,
+            consumers,
             tile,
             cluster,
-            split,
             stages,
-            band: 8,
-            shares_last_tiles: false,
-            further_bytes: height / WARP_ROWS * (outboxes * OUTBOX_BYTES + BARRIER_BYTES),
+            band: (BAND_LINES / across_band).clamp(2, BROADEST_BAND),
+            further_bytes: 4 * consumers * outboxes * OUTBOX_LINES * LINE_BYTES,
             flops_in_row: 1 << 43,
         };
-        let has_room = |stages, outboxes| with(stages, outboxes).local_memory().0 <= LOCAL_MEMORY;
-        let fewest = if has_room(ENOUGH_STAGES, 2) { 2 } else { 1 };
-        let stages = (1..=MOST_STAGES).rfind(|&stages| has_room(stages, fewest))?;
-        let outboxes = (fewest..=4).rfind(|&outboxes| has_room(stages, outboxes))?;
-        let pipeline = with(stages, outboxes);
+        let has_room = |stages, outboxes| with(stages, outboxes).local_memory() <= LOCAL_MEMORY;
+        let stages = (1..=MOST_STAGES).rfind(|&stages| has_room(stages, 1))?;
+        let outboxes = (1..=4).rfind(|&outboxes| has_room(stages, outboxes))?;
         let design = Self {
             types,
-            pipeline,
+            pipeline: with(stages, outboxes),
+            transposes,
             outboxes,
         };
-        let partial_sums = usize::from(types.has_short_sums()) * design.instruction_width();
-        let [widest, most_sums] = if pipeline.consumers > 2 {
-            [192, 256]
-        } else {
-            [256, 384]
-        };
-        let joined_bytes = design.joined_warps() * WARP_ROWS * width * size_of::<f32>();
-        let fits = width <= widest
-            && width + partial_sums <= most_sums
-            && joined_bytes <= pipeline.stages * (height + width) * LINE_BYTES;
-        fits.then_some(design)
+        let is_narrow = types.result.size() == 2;
+        let has_two_blocks = height > consumers * BLOCK_ROWS;
+        // The assembler wants an instruction's operands to fit the registers that a group starts with.
+        let is_possible = design.has_registers_for(0)
+            && (consumers < 3 || width <= 200)
+            && (is_narrow || !transposes)
+            && (is_narrow && !types.has_short_sums() || !has_two_blocks)
+            && height.is_multiple_of(across)
+            && width.is_multiple_of(down)
+            && design.piece_width().is_multiple_of(16)
+            && design
+                .instruction_width()
+                .is_multiple_of(if types.factors == Format::Int8 { 16 } else { 8 });
+        is_possible.then_some(design)
     }
 
     /// The fastest on a large product, at the power limit.
@@ -81,13 +90,42 @@ impl Wgmma {
             true => ([192, 128], [1, 2]),
             false => ([128, 256], [2, 1]),
         };
-        Self::new(types, tile, cluster, 1).expect("these tiles fit")
+        Self::new(types, tile, cluster, false).expect("these tiles fit")
     }
 
-    /// How many warps of other groups send their sums to one group, at most.
-    pub(super) fn joined_warps(self) -> usize {
-        let Pipeline { tile, split, .. } = self.pipeline;
-        (tile[0] / WARP_ROWS).div_ceil(split) * (split - 1)
+    /// The product as the kernel sees it.
+    pub(super) fn oriented(self, sides @ Sides { m, n, k }: Sides) -> Sides {
+        match self.transposes {
+            true => Sides { m: n, n: m, k },
+            false => sides,
+        }
+    }
+
+    fn sums_an_item(self) -> usize {
+        self.pipeline.tile[0] * self.pipeline.tile[1] / (128 * self.pipeline.consumers)
+    }
+
+    /// Whether an item can keep `further` values beside its sums.
+    fn has_registers_for(self, further: usize) -> bool {
+        // What `take_registers` in `hopper.cu` gives, less what addresses and counters need.
+        let room = if self.pipeline.consumers == 3 {
+            128
+        } else {
+            192
+        };
+        let partial_sums = usize::from(self.types.has_short_sums()) * self.instruction_width() / 2;
+        self.sums_an_item() + partial_sums + further <= room
+    }
+
+    /// Whether a finished tile waits in registers, and goes out during the next one.
+    pub(super) fn defers_stores(self, schedule: Schedule) -> bool {
+        schedule.further_tiles() > 0
+            && self.has_registers_for(self.sums_an_item() * self.types.result.size() / 4)
+    }
+
+    /// The columns of a tile that go out together.
+    pub(super) fn piece_width(self) -> usize {
+        self.pipeline.tile[1].min(LINE_BYTES / self.types.result.size())
     }
 
     /// The columns that one instruction covers. Partial sums of a whole wide tile would not fit.
@@ -95,16 +133,6 @@ impl Wgmma {
         match self.pipeline.tile[1] {
             width @ 193.. if self.types.has_short_sums() => width / 2,
             width => width,
-        }
-    }
-
-    /// How many clusters follow each other down a column of C. Neighbouring clusters run up to a
-    /// fifth faster if they read the same lines of that factor which their own groups do not share.
-    fn band(self, Sides { n, k, .. }: Sides) -> usize {
-        match self.pipeline.cluster {
-            [1, 2] => (2048 / self.pipeline.tile[0]).min(16),
-            [2, 1] if n * self.types.factor_pitch(k) <= SMALL_BYTES => 2,
-            _ => self.pipeline.band,
         }
     }
 
@@ -122,32 +150,38 @@ impl Wgmma {
         )
     }
 
-    /// A launch that `follows_itself` readies its barriers while the one before it ends.
-    pub(super) fn launch(self, case: &Case, of: &Matrices, follows_itself: bool) -> Result<Launch> {
-        let (types, Sides { m, n, k }) = (self.types, of.sides);
-        let pipeline = Pipeline {
-            band: self.band(of.sides),
-            ..self.pipeline
-        };
-        let ([height, width], [down, across]) = (pipeline.tile, pipeline.cluster);
-        let piece_width = width.min(LINE_BYTES / types.result.size());
+    /// The kernel's source, and its options.
+    pub(super) fn program(self, schedule: Schedule) -> (String, String) {
+        let Self {
+            types, pipeline, ..
+        } = self;
         let options = format!(
-            "{} {} -DWIDTH={} -DPIECE_WIDTH={piece_width} -DOUTBOXES={}",
+            "{} {} -DWIDTH={} -DPIECE_WIDTH={} -DOUTBOXES={} -DDEFERS={} -DTRANSPOSES={}",
             types.options(),
-            pipeline.options(),
+            pipeline.options(schedule),
             self.instruction_width(),
+            self.piece_width(),
             self.outboxes,
+            u8::from(self.defers_stores(schedule)),
+            u8::from(self.transposes),
         );
-        let sources = [types::SOURCE, hopper::SOURCE, include_str!("wgmma.cu")];
-        let kernel = case.kernel(
-            &(self.operand_lists() + &sources.concat()),
-            "wgmma",
-            &options,
-        );
-        let kernel = match pipeline.split {
-            1 => kernel,
-            _ => optional("st.async, which needs NVRTC 12.1", kernel),
-        }?;
+        let own = concat!(include_str!("outboxes.cu"), include_str!("wgmma.cu"));
+        let source = [&self.operand_lists(), types::SOURCE, hopper::SOURCE, own].concat();
+        (source, options)
+    }
+
+    /// A launch that `follows_itself` readies its barriers while the one before it ends.
+    pub(super) fn launch(
+        self,
+        case: &Case,
+        of: &Matrices,
+        (schedule, spares_cache): (Schedule, bool),
+        follows_itself: bool,
+    ) -> Result<Launch> {
+        let (types, pipeline, sides) = (self.types, self.pipeline, self.oriented(of.sides));
+        let ([height, width], [down, across]) = (pipeline.tile, pipeline.cluster);
+        let (source, options) = self.program(schedule);
+        let kernel = case.kernel(&source, "wgmma", &options)?;
         let cuda = case.device().cuda.as_ref();
         if follows_itself && cuda.is_some_and(|cuda| cuda.version >= EARLY_STARTS) {
             kernel.allow_early_start()?;
@@ -157,29 +191,42 @@ impl Wgmma {
             (of.pitches(), types.factors.size(), types.factors.depth());
         // `factor` in `wgmma.cu`.
         let factor = |matrix, count: usize, lines: usize| {
-            let map =
-                |lines| tensor_map(case, (matrix, bytes), ([k, count], pitch), [depth, lines]);
+            let map = |lines| {
+                tensor_map(
+                    case,
+                    (matrix, bytes),
+                    ([sides.k, count], pitch),
+                    [depth, lines],
+                )
+            };
             Result::Ok(map(lines)?.followed_by(map((count - 1) % lines + 1)?))
         };
+        let (a, b, stored_columns) = match self.transposes {
+            true => (&of.b, &of.a, BLOCK_ROWS),
+            false => (&of.a, &of.b, self.piece_width()),
+        };
         let operands = [
-            factor(&of.a, m, height / across)?,
-            factor(&of.b, n, width / down)?,
+            factor(a, sides.m, height / across)?,
+            factor(b, sides.n, width / down)?,
         ];
-        let c = (&of.c, types.result.size());
-        let c = tensor_map(case, c, ([n, m], c_pitch), [piece_width, WARP_ROWS])?;
-        let launch = pipeline.launch(case, kernel, (of.sides, of.work()), operands, vec![c]);
-        Ok(launch.named(self))
+        let (c, of_c) = ((&of.c, types.result.size()), [of.sides.n, of.sides.m]);
+        let c = tensor_map(case, c, (of_c, c_pitch), [stored_columns, OUTBOX_LINES])?;
+        let mut further = args![c, u32::from(spares_cache)];
+        further.extend(pipeline.partial_sums::<u32>(case, schedule)?);
+        let launch = pipeline.launch((kernel, schedule), (sides, of.work()), operands, further);
+        let sparing = if spares_cache { ", sparing L2" } else { "" };
+        Ok(launch.named(format!("{self}{}{sparing}", schedule.in_words())))
     }
 }
 
 impl fmt::Display for Wgmma {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let [height, width] = self.pipeline.tile;
-        write!(f, "wgmma, {height}×{width} tiles")?;
-        match (self.pipeline.cluster, self.pipeline.split) {
-            ([1, 1], 1) => Ok(()),
-            ([down, across], 1) => write!(f, " in clusters of {down}×{across}"),
-            (_, split) => write!(f, ", k split in {split}"),
+        let transposed = if self.transposes { "transposed " } else { "" };
+        write!(f, "wgmma, {transposed}{height}×{width} tiles")?;
+        match self.pipeline.cluster {
+            [1, 1] => Ok(()),
+            [down, across] => write!(f, " in clusters of {down}×{across}"),
         }
     }
 }
