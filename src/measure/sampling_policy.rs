@@ -80,7 +80,7 @@ impl SamplingPolicy {
         let (count, stride) = match profile {
             Profile::Smoke => return Self::of(profile),
             // Its first second is within 0.6% of the next two.
-            Profile::Standard => (FEWEST_SAMPLES, length / 8),
+            Profile::Standard => (FEWEST_SAMPLES, length / 16),
             Profile::Full => (7, length),
         };
         Self {
