@@ -11,7 +11,8 @@ use crate::suite;
 use crate::units::{Bytes, elapsed, whole};
 
 const NOT_REPORTED: &str = "not reported";
-const NEVER_TESTED: &str = "gpugauge never tests graphics, video engines or display outputs.";
+const NEVER_TESTED: &str = "A check never tests graphics, ray-tracing units, video engines, display outputs \
+                            or the tensor copy engine.";
 
 pub(super) struct Certificate;
 

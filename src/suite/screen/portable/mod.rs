@@ -9,7 +9,7 @@ use super::float::{F16, F32, F64};
 use super::part::Part;
 use super::reference::{Expected, Lane};
 use super::{Plan, no_kernel};
-use crate::record::{Device, DeviceKind};
+use crate::record::Device;
 
 pub(super) fn plan(part: Part, device: &Device) -> Plan {
     let (is_software, has) = (device.is_software(), |name| device.has_extension(name));
@@ -40,9 +40,9 @@ pub(super) fn plan(part: Part, device: &Device) -> Plan {
     let Some(mut design) = design else {
         return Plan::Absent;
     };
-    // llvmpipe emulates `fma`, and takes minutes to compile it for wide vectors.
-    let has_vectors = device.kind == DeviceKind::Cpu && !device.name.contains("llvmpipe");
-    design.vector = if has_vectors { design.vector } else { 1 };
+    if !device.needs_wide_vectors() {
+        design.vector = 1;
+    }
     design.items = items.max(design.vector);
     design.groups_a_unit = 4;
     Plan::Try(vec![(code(part, &design), design)])
