@@ -80,6 +80,24 @@ fn without_it_a_b200_is_said_not_to_have_been_at_full_power() {
 }
 
 #[test]
+fn every_kind_of_report_says_that_the_load_was_partial() {
+    let folder = tempfile::tempdir().unwrap();
+    let files = ["soak.html", "soak.xml", "soak.md", "soak.csv"];
+    let words = format!(
+        "soak --memory 1MiB --duration 100ms -o {}",
+        files.join(" -o ")
+    );
+    assert_eq!(
+        printed(without_cublas(&B200, &words).current_dir(&folder)).0,
+        0
+    );
+    for file in files {
+        let text = std::fs::read_to_string(folder.path().join(file)).unwrap();
+        assert!(text.contains(NOT_AT_FULL_POWER), "{file}");
+    }
+}
+
+#[test]
 fn a_library_that_is_wrong_from_the_start_condemns_no_card() {
     let card = [&B200[..], &[Quirk::WrongCublas]].concat();
     let run = Run::of(&mut with_cublas(&card, CHECK));
