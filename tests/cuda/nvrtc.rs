@@ -27,7 +27,9 @@ const RUNS: [&str; 6] = [
 fn run(quirks: &[Quirk], words: &str, variant: usize) -> Run {
     let mut command = with_real_nvrtc(quirks, words.trim_end());
     (command.args(["--api", "cuda"])).env("GPUGAUGE_RACE", variant.to_string());
-    let run = Run::of(&mut command);
+    // On a busy host, the time of a kernel that does no work can seem to grow with its loop. The
+    // reference for that huge loop would then take minutes, long after the kernel was compiled.
+    let run = Run::of(command.args(["--timeout", "30s"]));
     assert_eq!(run.record["devices"][0]["cuda"]["nvrtc"], json!([12, 9]));
     // A race would go on without a variant that the compiler refuses.
     assert!(!run.stderr.contains("does not accept"), "{}", run.stderr);
