@@ -26,9 +26,10 @@ impl Severity {
     }
 }
 
-/// The warnings that cast doubt on a figure, and so are shown beside it. A partial load stands
+/// The warnings that cast doubt on a figure, and so are shown beside it. One about a load stands
 /// beside the card's verdict instead.
 pub(crate) fn doubts(result: &CaseResult) -> impl Iterator<Item = (WarningCode, &str)> {
-    use WarningCode::{PartialLoad, UsualPowerLimit};
-    (result.coded_warnings()).filter(|(code, _)| !matches!(code, UsualPowerLimit | PartialLoad))
+    use WarningCode::{BrokenLoad, PartialLoad, UsualPowerLimit};
+    (result.coded_warnings())
+        .filter(|(code, _)| !matches!(code, UsualPowerLimit | PartialLoad | BrokenLoad))
 }

@@ -47,6 +47,8 @@ pub(crate) enum WarningCode {
     LowerBound,
     /// A soak lacked its heaviest load, so the card was not at full power.
     PartialLoad,
+    /// The same, because that load was wrong or failed. Either it or the card is at fault.
+    BrokenLoad,
     /// A pipeline's share lay outside 0% to 100%.
     Overlap,
     /// Nothing checked the output of a user's kernel.

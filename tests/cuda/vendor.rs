@@ -103,5 +103,6 @@ fn a_library_that_is_wrong_from_the_start_condemns_no_card() {
     let run = Run::of(&mut with_cublas(&card, CHECK));
     let soak = run.results().last().unwrap();
     assert_eq!((run.exit, text(soak, "status")), (Some(0), "passed"));
+    assert!(soak["warning_codes"].to_string().contains("broken-load"));
     assert!(warns(soak, "cuBLASLt, which did not work here") && !has_vendors_load(soak));
 }

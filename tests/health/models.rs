@@ -437,6 +437,16 @@ fn an_old_record_s_warnings_gain_codes_and_a_newer_one_s_stay_readable() {
 }
 
 #[test]
+fn a_heaviest_load_that_is_absent_gets_a_note_and_one_that_broke_withholds_healthy() {
+    let soaked = |code: &str| {
+        let warning = json!({ "warnings": ["the load fell short"], "warning_codes": [code] });
+        h100().each("soak", |result| merge(result, warning.clone()))
+    };
+    soaked("partial-load").is("healthy", "In this test, the load fell short.");
+    soaked("broken-load").is("unknown", "In this test, the load fell short.");
+}
+
+#[test]
 fn matrix_units_that_are_wrong_only_at_times_are_faulty_on_any_model() {
     for card in [rtx_4090(), a100()] {
         let wrong_once = card.ended("compute/tensor", "wrong", "3 checksums differ");

@@ -40,11 +40,16 @@ pub(super) fn judge(card: &Card, like: &[&Card], speed: &Speed, diagnosis: &mut 
     }
 }
 
-/// No verdict may suggest a test at full power that did not take place.
-pub(super) fn note_partial_load(card: &Card, diagnosis: &mut Diagnosis) {
-    let mut warnings = card.results_of(&SOAK).flat_map(CaseResult::coded_warnings);
-    if let Some((_, text)) = warnings.find(|&(code, _)| code == WarningCode::PartialLoad) {
-        diagnosis.note(format!("In this test, {text}."));
+/// No verdict may suggest a test at full power that did not take place. And a load that broke may
+/// have met a fault which no other test reaches.
+pub(super) fn judge_load(card: &Card, diagnosis: &mut Diagnosis) {
+    for (code, text) in card.results_of(&SOAK).flat_map(CaseResult::coded_warnings) {
+        let note = format!("In this test, {text}.");
+        match code {
+            WarningCode::PartialLoad => diagnosis.note(note),
+            WarningCode::BrokenLoad => diagnosis.doubt(note),
+            _ => {}
+        }
     }
 }
 

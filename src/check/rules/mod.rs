@@ -175,7 +175,7 @@ fn judge_card<'a>(card: &Card<'a>, all: &[Card<'a>]) -> Health {
     nvlinks::judge(card, &like, &mut diagnosis);
     missing::note_cards_hidden_by_mig(card, &mut diagnosis);
     peer_copies::judge(card, &mut diagnosis);
-    evidence::note_partial_load(card, &mut diagnosis);
+    evidence::judge_load(card, &mut diagnosis);
 
     if !card.device.is_software() && card.record.profile != Profile::Smoke {
         rate_decline::judge(card, &mut diagnosis);

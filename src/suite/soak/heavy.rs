@@ -42,21 +42,24 @@ impl<'a> Heavy<'a> {
                 "needs CUDA, with its compiler NVRTC, and NVIDIA's library cuBLASLt".to_owned(),
             )),
         };
-        let shortfall = match known {
+        let (code, shortfall) = match known {
             Ok(known) => {
                 choice.load = Some(Self::new(case, VENDORS_PRODUCT, known)?);
                 choice.warning = None;
                 return Ok(choice);
             }
-            Err(CaseError::Skipped(reason)) => reason,
-            // The library may be at fault, so the screen must judge the matrix units.
+            Err(CaseError::Skipped(reason)) => (WarningCode::PartialLoad, reason),
+            // The library may be at fault, so this neither condemns the card nor clears it.
             Err(
                 CaseError::Wrong(reason) | CaseError::Driver(_, reason) | CaseError::Failed(reason),
-            ) => format!("needs cuBLASLt, which did not work here: {reason}"),
+            ) => (
+                WarningCode::BrokenLoad,
+                format!("needs cuBLASLt, which did not work here: {reason}"),
+            ),
             Err(error) => return Err(error),
         };
         let text = format!("the card was not at full power, since its heaviest load {shortfall}");
-        choice.warning = Some((WarningCode::PartialLoad, text));
+        choice.warning = Some((code, text));
         Ok(choice)
     }
 
@@ -89,7 +92,7 @@ impl<'a> Heavy<'a> {
             ) if !screen::is_proven_on(case.device()) => {
                 let text = "the matrix units were left idle, because gpugauge's kernel for them \
                             did not work on this model; report it with the JSON record";
-                choice.warning = Some((WarningCode::PartialLoad, text.to_owned()));
+                choice.warning = Some((WarningCode::BrokenLoad, text.to_owned()));
             }
             Err(error) => return Err(error),
         }
