@@ -18,7 +18,7 @@ const CLUSTERS: [[usize; 2]; 12] = [
 ];
 const LIKELIEST: usize = 16;
 const MOST_OF_FAMILY: usize = 5;
-/// Sparing the L2 cache gains up to 9% on larger matrices, and loses as much on smaller ones.
+/// Sparing the L2 cache gains up to 9% on larger matrices, and next to nothing on smaller ones.
 const NEARLY_CACHED: RangeInclusive<usize> = 24 << 20..=64 << 20;
 /// From so many clocks on, a product runs at the power limit for most of its time.
 const LONG: f64 = 500_000.0;
